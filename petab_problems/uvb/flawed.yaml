@@ -1,0 +1,11 @@
+format_version: 1
+parameter_file: flawed_parameters.tsv
+problems:
+- condition_files:
+  - conditions.tsv
+  observable_files:
+  - observables.tsv
+  measurement_files:
+  - measurements.tsv
+  sbml_files:
+  - flawed.xml

@@ -1,0 +1,3 @@
+from petabval.cli import main
+
+raise SystemExit(main())

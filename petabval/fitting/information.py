@@ -1,0 +1,42 @@
+"""What the training data leave unknown: Fisher information, with the bounds as a weak prior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from petabval.fitting.objective import Objective
+
+# A parameter is undetermined if it keeps more than this share of its prior's SD. Two
+# parameters of which only the product is known keep 0.7 each.
+UNDETERMINED = 0.4
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    axes: np.ndarray  # free parameter, direction: each as long as the prior's SD along it
+    information: np.ndarray  # of the data along each direction, relative to the prior's
+    unseen: np.ndarray  # the free parameters that no training row depends on
+    prior_sd: np.ndarray
+
+    @classmethod
+    def of(cls, objective: Objective, of_y: np.ndarray, of_sigma: np.ndarray) -> "Uncertainty":
+        """From the standardised Jacobians of the objective's rows."""
+        sd = objective.prior.sd[objective.free]
+        stacked = np.vstack([of_y, np.sqrt(objective.noise.sigma_information())[:, None] * of_sigma]) * sd
+        # The squared matrix would lose the flat directions in the rounding error of the stiff ones.
+        square = np.linalg.qr(np.vstack([stacked, np.zeros((len(sd), len(sd)))]), mode="r")
+        _, singular, directions = np.linalg.svd(square)
+        return cls(sd[:, None] * directions.T, singular**2, ~stacked.any(axis=0), sd)
+
+    def variance(self, jacobian: np.ndarray, *, flat_only: bool = False) -> np.ndarray:
+        """Of linear functions of the parameters, or its part from directions that the data leave flat."""
+        weights = (self.information < 1 if flat_only else 1) / (1 + self.information)
+        return (jacobian @ self.axes) ** 2 @ weights
+
+    @property
+    def sd(self) -> np.ndarray:
+        return np.sqrt(self.variance(np.eye(len(self.prior_sd))))
+
+    @property
+    def undetermined(self) -> np.ndarray:
+        return self.sd > UNDETERMINED * self.prior_sd

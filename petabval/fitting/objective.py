@@ -1,0 +1,166 @@
+"""What a fit minimises: minus the log posterior, plus a weak pull to the prior's centre."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from petabval.fitting.analytic import Analytic
+from petabval.fitting.prior import joint_prior
+from petabval.parallel import Shared
+from petabval.simulate import Accuracy, Predictor, SimulationError, Simulator
+from petabval.simulate.predictor import Solution
+
+# Nominal values are usually a fit to all the data. Along a direction that the training data
+# leave flat, a fit would keep them, and so leak. The pull costs at most this much per
+# parameter, at its bounds.
+PULL = 0.02
+
+
+@dataclass(frozen=True)
+class Point:
+    x: np.ndarray  # all estimated parameters, on their scales
+    value: float  # infinite if the simulation failed
+    loglik: float = -np.inf
+    y: np.ndarray | None = None
+    sigma: np.ndarray | None = None
+    solution: Solution | None = None
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    """A Gauss-Newton model around a point, in the free parameters."""
+
+    gradient: np.ndarray
+    hessian: np.ndarray
+    # Given a trial point, the gradient of the part of its misfit that the model did not foresee.
+    surprise: Callable[[Point], np.ndarray]
+
+
+class Objective:
+    def __init__(
+        self,
+        simulator: Simulator,
+        rows: np.ndarray | None = None,
+        free: np.ndarray | None = None,
+        *,
+        data: np.ndarray | None = None,
+        predictor: Predictor | None = None,
+    ) -> None:
+        """Only these rows are read. By default every parameter that the tables tie to them is free."""
+        design = simulator.design
+        self.simulator, self.space = simulator, simulator.space
+        self.rows = np.arange(len(design.rows)) if rows is None else rows
+        self.predictor = predictor or Predictor(simulator, design.rows.iloc[self.rows])
+        self.data = design.data[self.rows] if data is None else data
+        self.noise = design.noise[self.rows]
+        self.prior = joint_prior(self.space)
+        self.free = tied_parameters(simulator, self.rows) if free is None else free
+        self.free = self.free & (self.prior.lower < self.prior.upper)
+        plain = self.free & ~self.predictor.dynamic & ~self.prior.informative
+        self.analytic = Analytic(self.predictor, self.noise, plain)
+        half_width = np.maximum((self.prior.upper - self.prior.lower) / 2, 1e-150)
+        self._pull = 2 * PULL / half_width**2 * (self.free & ~self.analytic.mask)
+
+    @cached_property
+    def uses_adjoint(self) -> bool:
+        return bool(self.simulator.kernel.outputs)
+
+    def free_values(self, x: np.ndarray) -> dict[str, float]:
+        values = self.space.values(x).items()
+        return {name: value for (name, value), free in zip(values, self.free, strict=True) if free}
+
+    def evaluate(self, x: np.ndarray, accuracy: Accuracy, *, profile: bool = True) -> Point:
+        """With `profile`, scalings and noise levels are first put at their best."""
+        try:
+            solution = self.predictor.solve(x, accuracy)
+        except SimulationError:
+            return Point(x, np.inf)
+        return self.observe(x, solution, profile=profile)
+
+    def observe(self, x: np.ndarray, solution: Solution, *, profile: bool = True) -> Point:
+        if profile:
+            x = np.where(self.analytic.mask & (self.space.linear(x) == 0), 1.0, x)  # 0 cannot be rescaled
+        y, sigma = self.predictor.observe(solution, x)
+        if profile:
+            x, y, sigma = self.analytic.solve(x, self.data, y, sigma)
+        with np.errstate(all="ignore"):
+            loglik = float(self.noise.loglik(self.data, y, sigma).sum())
+        value = self.penalty(x) - loglik
+        return Point(x, value, loglik, y, sigma, solution) if np.isfinite(value) else Point(x, np.inf)
+
+    def penalty(self, x: np.ndarray) -> float:
+        pull = 0.5 * self._pull @ (x - self.prior.centre) ** 2
+        return float(pull - self.prior.log_densities(x)[self.free].sum())
+
+    def penalty_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The penalty's gradient and Hessian, in the free parameters."""
+        slope, curvature = self.prior.slope_and_curvature(x)
+        slope = slope + self._pull * (x - self.prior.centre)
+        return slope[self.free], np.diag((curvature + self._pull)[self.free])
+
+    def weights(self, residuals: np.ndarray) -> np.ndarray:
+        return self.noise.weights(residuals)
+
+    @np.errstate(all="ignore")
+    def standardised_jacobians(self, point: Point, accuracy: Accuracy) -> tuple[np.ndarray, np.ndarray]:
+        """Of the transformed values in units of sigma, and of ln(sigma)."""
+        assert point.y is not None and point.sigma is not None and point.solution is not None
+        solution = point.solution
+        if (self.free & self.predictor.dynamic).any():
+            # The more exact values of the plain solve stay; only the sensitivities are taken.
+            moved = self.predictor.solve(point.x, accuracy, self.free)
+            solution = Solution(solution.outputs, moved.d_outputs, solution.courses)
+        dy, dsigma = self.predictor.differentiate(solution, point.x, self.free)
+        return dy * (self.noise.slope(point.y) / point.sigma)[:, None], dsigma / point.sigma[:, None]
+
+    def linearise(self, point: Point, accuracy: Accuracy) -> Quadratic:
+        return self.quadratic(point, *self.standardised_jacobians(point, accuracy))
+
+    @np.errstate(all="ignore")
+    def quadratic(self, point: Point, of_y: np.ndarray, of_sigma: np.ndarray) -> Quadratic:
+        assert point.y is not None and point.sigma is not None
+        noise, y, sigma = self.noise, point.y, point.sigma
+        residuals = noise.residuals(self.data, y, sigma)
+        weights = self.weights(residuals)
+        gradient, hessian = self.penalty_terms(point.x)
+        gradient = gradient - of_y.T @ (weights * residuals)
+        hessian = hessian + of_y.T @ (weights[:, None] * of_y)
+        if of_sigma.any():
+            gradient += of_sigma.T @ (1 - weights * residuals**2)
+            # Far from the optimum the observed information keeps the step in ln(sigma) short.
+            information = noise.sigma_information() * max(1.0, np.mean(weights * residuals**2))
+            hessian += of_sigma.T @ (information[:, None] * of_sigma)
+        if not (np.isfinite(gradient).all() and np.isfinite(hessian).all()):
+            raise SimulationError("the sensitivities are not finite")
+
+        def surprise(trial: Point) -> np.ndarray:
+            assert trial.y is not None
+            foreseen = of_y @ (trial.x - point.x)[self.free]
+            return of_y.T @ (weights * (noise.residuals(trial.y, y, sigma) - foreseen))
+
+        return Quadratic(gradient, hessian, surprise)
+
+    def adjoint_gradient(self, point: Point, accuracy: Accuracy) -> np.ndarray:
+        assert point.y is not None and point.sigma is not None and point.solution is not None
+        residuals = self.noise.residuals(self.data, point.y, point.sigma)
+        score = self.weights(residuals) * residuals
+        weights = np.concatenate([-score * self.noise.slope(point.y), 1 - score * residuals])
+        weights /= np.tile(point.sigma, 2)
+        gradient = self.predictor.pull_back(point.solution, point.x, self.free, accuracy, weights)
+        return gradient + self.penalty_terms(point.x)[0]
+
+
+def objective_for(simulator: Shared[Simulator], rows: np.ndarray | None = None) -> Shared[Objective]:
+    return Shared(_objective, simulator, rows)
+
+
+def _objective(simulator: Shared[Simulator], rows: np.ndarray | None) -> Objective:
+    return Objective(simulator.value, rows)
+
+
+def tied_parameters(simulator: Simulator, rows: np.ndarray) -> np.ndarray:
+    """A mask of the model's own parameters, and of those that the tables name for these rows."""
+    tied = simulator.design.referenced(rows) | simulator.problem.model_parameters
+    return np.array([name in tied for name in simulator.space.ids], dtype=bool)

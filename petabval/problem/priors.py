@@ -1,0 +1,33 @@
+"""Parameter scales and PEtab's prior distributions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+# Family -> its number of parameters, and SciPy's distribution for them.
+FAMILIES: dict[str, tuple[int, Callable[..., Any]]] = {
+    "uniform": (2, lambda low, high: stats.uniform(low, high - low)),
+    "normal": (2, stats.norm),
+    "laplace": (2, stats.laplace),
+    "cauchy": (2, stats.cauchy),
+    "log-normal": (2, lambda mean, sd: stats.lognorm(sd, scale=np.exp(mean))),
+    "log-laplace": (2, lambda mean, scale: stats.loglaplace(1 / scale, scale=np.exp(mean))),
+    "log-uniform": (2, stats.loguniform),
+    "gamma": (2, lambda shape, scale: stats.gamma(shape, scale=scale)),
+    "chisquare": (1, stats.chi2),
+    "exponential": (1, lambda scale: stats.expon(scale=scale)),
+    "rayleigh": (1, lambda scale: stats.rayleigh(scale=scale)),
+}
+
+
+@dataclass(frozen=True)
+class Prior:
+    family: str
+    arguments: tuple[float, ...]
+    on_scale: bool = False  # a density of the scaled value, not of the linear one
+
+    def distribution(self) -> Any:
+        return FAMILIES[self.family][1](*self.arguments)

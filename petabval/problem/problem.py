@@ -1,0 +1,157 @@
+"""A PEtab problem, held as the text of its model and tables."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from petabval.errors import InputError
+from petabval.formulas import names_in
+from petabval.problem import cells, v1, v2
+from petabval.problem.cells import Tables
+from petabval.problem.design import Design, Parameter
+from petabval.sbml.system import System, read_system
+from petabval.store.files import table_text, write_text
+
+FORMATS: dict[int, ModuleType] = {1: v1, 2: v2}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problem:
+    """Never changed in place. Cells stay text, so that what is written is what was read."""
+
+    name: str
+    version: int
+    sbml: str
+    tables: Tables
+    warnings: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<PEtab problem {self.name}: {len(self.tables['measurement'])} measurements>"
+
+    @property
+    def format(self) -> ModuleType:
+        return FORMATS[self.version]
+
+    @cached_property
+    def system(self) -> System:
+        return read_system(self.sbml)
+
+    @cached_property
+    def design(self) -> Design:
+        table = self.tables["measurement"]
+        observables = self.format.observables(self.tables)
+        experiments, labels = self.format.experiments(self.tables)
+        parameters = {p.id: p for p in self.format.parameters(self.tables)}
+        unset, values = cells.MISSING - parameters.keys(), cells.list_of(cells.to_value)
+        first, second = (
+            cells.column(table, name, lambda cell: () if cell in unset else values(cell))
+            for name in ("observableParameters", "noiseParameters")
+        )
+        rows = {
+            "observable": cells.column(table, "observableId", cells.known_id(observables, "observable")),
+            "experiment": labels,
+            "time": cells.column(table, "time", cells.to_number),
+            "measurement": cells.column(table, "measurement", cells.to_number),
+            "overrides": [a + b for a, b in zip(first, second, strict=True)],
+        }
+        aliases = self.format.aliases(self.tables)
+        return Design(pd.DataFrame(rows), experiments, observables, parameters, aliases)
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """File name -> text."""
+        tables = {kind: table for kind, table in self.tables.items() if len(table)}
+        names = {kind: f"{kind}s.tsv" for kind in tables} | {"model": "model.xml"}
+        texts = {names[kind]: table_text(table) for kind, table in tables.items()}
+        config = yaml.safe_dump(self.format.config(names), sort_keys=False)
+        return texts | {"model.xml": self.sbml, "problem.yaml": config}
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(sorted(self.files.items())).encode()).hexdigest()
+
+    @cached_property
+    def model_parameters(self) -> frozenset[str]:
+        """The ids that the model's own dynamics and initial values use."""
+        system = self.system
+        used = set(system.dynamic_ids).union(*map(names_in, system.initial.values()))
+        used = used.union(*map(names_in, system.rules.values()))
+        return frozenset(used | {k for k, v in self.design.aliases.items() if v in used})
+
+    @property
+    def ids(self) -> set[str]:
+        """Every id in the tables, which new ids must avoid."""
+        design = self.design
+        return {*design.parameters, *design.observables, *design.experiments, *design.aliases}
+
+    def write(self, directory: Path) -> Path:
+        for name, text in self.files.items():
+            write_text(directory / name, text)
+        return directory / "problem.yaml"
+
+    def to_petab(self) -> Any:
+        """A new `petab.v1.Problem` or `petab.v2.Problem`."""
+        return self.format.to_petab(self.sbml, self.tables)
+
+    def measurements(self) -> pd.DataFrame:
+        """The measurement table, with numbers for times and values."""
+        table = self.tables["measurement"].reset_index(drop=True).astype(str)
+        return table.assign(time=self.design.rows["time"], measurement=self.design.data)
+
+    def with_tables(self, **tables: pd.DataFrame) -> "Problem":
+        return replace(self, tables={**self.tables, **tables})
+
+    def with_data(self, values: np.ndarray) -> "Problem":
+        table = self.tables["measurement"]
+        return self.with_tables(measurement=table.assign(measurement=list(map(str, values))))
+
+    def with_known_noise(self, sigma: np.ndarray) -> "Problem":
+        """Give each measurement a fixed sigma, in place of the problem's own noise formulas."""
+        observables = self.tables["observable"]
+        placeholders = "noiseParameter1_" + observables["observableId"]
+        columns = dict.fromkeys(self.format.NOISE_COLUMNS, placeholders)
+        measurements = self.tables["measurement"].assign(noiseParameters=list(map(str, sigma)))
+        changed = self.with_tables(observable=observables.assign(**columns), measurement=measurements)
+        return changed.subset(np.arange(len(sigma)))
+
+    def with_parameters(self, parameters: Iterable[Parameter]) -> "Problem":
+        """Add parameters, or replace the value, bounds and status of those of the same id."""
+        rows = {
+            p.id: {"parameterId": p.id, "lowerBound": p.lower, "upperBound": p.upper}
+            | {"nominalValue": p.nominal, **self.format.parameter_row(p)}
+            for p in parameters
+        }
+        table = self.tables["parameter"]
+        merged = [row | rows.pop(row["parameterId"], {}) for row in table.to_dict("records")]
+        frame = pd.DataFrame(merged + list(rows.values()), dtype=object)
+        return self.with_tables(parameter=cells.as_text(frame, "parameters") if len(frame) else table)
+
+    def with_nominal(self, values: Mapping[str, float]) -> "Problem":
+        known = self.design.parameters
+        return self.with_parameters(replace(known[k], nominal=float(v)) for k, v in values.items())
+
+    def subset(self, rows: np.ndarray) -> "Problem":
+        """These measurements, without what they do not use, which the linter would refuse."""
+        if not len(rows):
+            raise InputError("A problem needs at least one measurement.")
+        design, tables = self.design, dict(self.tables)
+        tables.pop("visualization", None)
+        tables["measurement"] = tables["measurement"].iloc[rows]
+        observed = tables["observable"]["observableId"].isin(tables["measurement"]["observableId"])
+        tables["observable"] = tables["observable"][observed]
+        kept = [design.observables[name] for name in tables["observable"]["observableId"]]
+        targets = set(self.system.ids | design.aliases.keys())
+        targets = targets.union(*(names_in(o.formula) | names_in(o.sigma) for o in kept))
+        targets |= {v for row in design.rows["overrides"].iloc[rows] for v in row}
+        tables |= self.format.used_conditions(tables, targets)
+        used = replace(self, tables=tables).design.referenced(np.arange(len(rows)))
+        needed = tables["parameter"]["parameterId"].isin(used | self.model_parameters)
+        return replace(self, tables=tables | {"parameter": tables["parameter"][needed]})

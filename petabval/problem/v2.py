@@ -1,0 +1,217 @@
+"""PEtab format 2: its files, and the meaning of its tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sympy as sp
+
+from petabval.errors import InputError
+from petabval.problem import cells
+from petabval.problem.cells import Tables, column
+from petabval.problem.design import Experiment, Observable, Parameter, Period
+from petabval.problem.priors import FAMILIES
+
+CONDITION = "experimentId"
+REQUIRED = {
+    "measurement": ["observableId", "time", "measurement"],
+    "condition": ["conditionId", "targetId", "targetValue"],
+    "experiment": [CONDITION, "time", "conditionId"],
+    "observable": ["observableId", "observableFormula", "noiseFormula"],
+    "parameter": ["parameterId", "estimate"],
+    "mapping": ["petabEntityId"],
+}
+OPTIONAL = {
+    "measurement": [CONDITION, "observableParameters", "noiseParameters"],
+    "observable": ["noiseDistribution", "observablePlaceholders", "noisePlaceholders"],
+    "parameter": ["lowerBound", "upperBound", "nominalValue", "priorDistribution", "priorParameters"],
+}
+NOISE_COLUMNS = ("noiseFormula", "noisePlaceholders")
+UNNAMED = "default"  # the label of measurements that name no experiment
+
+
+def files(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The YAML's entry for each kind of file."""
+    models = list(config["model_files"].values())
+    if any(model["language"] != "sbml" for model in models):
+        raise InputError("only SBML models are supported. Export the model as SBML.")
+    if any(extension.get("required", True) for extension in (config.get("extensions") or {}).values()):
+        raise InputError("it requires a PEtab extension, and none is supported.")
+    listed = {kind: config.get(f"{kind}_files") for kind in REQUIRED}
+    return listed | {"model": [model["location"] for model in models]}
+
+
+def config(names: Mapping[str, str]) -> dict[str, Any]:
+    listed = {f"{kind}_files": [name] for kind, name in names.items() if kind != "model"}
+    models = {"model": {"language": "sbml", "location": names["model"]}}
+    return {"format_version": "2.0.0", "model_files": models, **listed}
+
+
+def _table(tables: Tables, kind: str) -> pd.DataFrame:
+    return tables.get(kind, pd.DataFrame(columns=REQUIRED[kind], dtype=object))
+
+
+def aliases(tables: Tables) -> dict[str, str]:
+    table = _table(tables, "mapping")
+    pairs = zip(table["petabEntityId"], column(table, "modelEntityId", str), strict=True)
+    return {alias: name for alias, name in pairs if name and name != alias}
+
+
+def experiments(tables: Tables) -> tuple[dict[str, Experiment], list[str]]:
+    """The measured experiments, and the label of each measurement's own."""
+    table = _table(tables, "condition")
+    changes: dict[str, dict[str, sp.Expr]] = {"": {}}
+    for name, target, value in zip(
+        column(table, "conditionId", cells.to_id),
+        column(table, "targetId", cells.to_id),
+        column(table, "targetValue", cells.to_formula),
+        strict=True,
+    ):
+        changes.setdefault(name, {})[target] = value
+    table = _table(tables, "experiment")
+    periods: dict[str, dict[float, list[str]]] = {"": {0.0: []}}
+    for name, start, condition in zip(
+        column(table, CONDITION, cells.to_id),
+        column(table, "time", cells.to_number),
+        column(table, "conditionId", cells.known_id(changes, "condition")),
+        strict=True,
+    ):
+        periods.setdefault(name, {}).setdefault(start, []).append(condition)
+    measured = column(tables["measurement"], CONDITION, cells.known_id(periods, "experiment"))
+    unnamed = _unused(UNNAMED, set(periods))
+    found = {
+        name or unnamed: _experiment(name or unnamed, periods[name], changes)
+        for name in dict.fromkeys(measured)
+    }
+    return found, [name or unnamed for name in measured]
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    return _unused(name + "_", taken) if name in taken else name
+
+
+def _experiment(
+    name: str, periods: dict[float, list[str]], changes: dict[str, dict[str, sp.Expr]]
+) -> Experiment:
+    if max(periods) == -np.inf:
+        periods = {**periods, 0.0: []}
+    main = min(start for start in periods if start > -np.inf)
+    protocol = []
+    settings: dict[str, float | str] = {CONDITION: name, "conditionId": ";".join(periods[main])}
+    for start in sorted(periods):
+        merged = {k: v for condition in periods[start] for k, v in changes[condition].items()}
+        protocol.append(Period(start, tuple(sorted(merged.items()))))
+        prefix = "" if start == main else f"period{sum(main <= t <= start for t in periods)}."
+        prefix = "preequilibration." if start < main else prefix
+        settings |= {prefix + k: float(v) if v.is_number else str(v) for k, v in merged.items()}
+        if start > main:
+            settings[f"{prefix}time"] = start
+    return Experiment(name, name, tuple(protocol), settings)
+
+
+def observables(tables: Tables) -> dict[str, Observable]:
+    table = tables["observable"]
+    kinds = [scale + kind for scale in ("", "log-", "log10-") for kind in ("normal", "laplace")]
+    found = {}
+    for name, title, formula, sigma, distribution, first, second in zip(
+        cells.unique_ids(table, "observableId"),
+        column(table, "observableName", str),
+        column(table, "observableFormula", cells.to_formula),
+        column(table, "noiseFormula", cells.to_formula),
+        column(table, "noiseDistribution", cells.one_of(*kinds)),
+        column(table, "observablePlaceholders", cells.list_of(cells.to_id)),
+        column(table, "noisePlaceholders", cells.list_of(cells.to_id)),
+        strict=True,
+    ):
+        scale, _, kind = distribution.rpartition("-")
+        laplace = kind == "laplace"
+        found[name] = Observable(title or name, formula, sigma, scale or "lin", laplace, first + second)
+    return found
+
+
+def parameters(tables: Tables) -> list[Parameter]:
+    table = tables["parameter"]
+    found = []
+    for place, name, nominal, estimate, lower, upper, family, arguments in zip(
+        table.index,
+        cells.unique_ids(table, "parameterId"),
+        column(table, "nominalValue", cells.to_optional_number),
+        column(table, "estimate", cells.to_flag),
+        column(table, "lowerBound", cells.to_optional_number),
+        column(table, "upperBound", cells.to_optional_number),
+        column(table, "priorDistribution", cells.one_of("", *FAMILIES)),
+        column(table, "priorParameters", cells.list_of(cells.to_number)),
+        strict=True,
+    ):
+        # Format 2 has no scales, but wide positive bounds are only searched well in decades.
+        scale = "log10" if lower > 0 and upper >= 10 * lower else "lin"
+        prior = cells.make_prior(place, family, arguments, False) if family else None
+        found.append(Parameter(name, nominal, estimate, lower, upper, scale, prior))
+    return found
+
+
+def parameter_row(parameter: Parameter) -> dict[str, Any]:
+    return {"estimate": str(parameter.estimate).lower()}
+
+
+def used_conditions(tables: Tables, needed: set[str]) -> dict[str, pd.DataFrame]:
+    """Drop the experiments that no measurement uses, and the targets outside `needed`."""
+    periods, changes = _table(tables, "experiment"), _table(tables, "condition")
+    periods = periods[periods[CONDITION].isin(column(tables["measurement"], CONDITION, str))]
+    changes = changes[changes["conditionId"].isin(periods["conditionId"])]
+    changes = changes[changes["targetId"].isin(needed)]
+    left = periods["conditionId"].where(periods["conditionId"].isin(changes["conditionId"]), "")
+    return {"experiment": periods.assign(conditionId=left), "condition": changes}
+
+
+def with_settings(tables: Tables, settings: Mapping[str, Mapping[str, str]]) -> Tables:
+    """Set model parameters, otherwise zero, in each experiment after its pre-equilibration."""
+    found, labels = experiments(tables)
+    periods, changes = _table(tables, "experiment"), _table(tables, "condition")
+    new_periods, new_changes = [], []
+    for name, values in settings.items():
+        condition = _unused(f"{name}_inputs", set(changes["conditionId"]))
+        start = min(p.start for p in found[name].protocol if p.start > -np.inf)
+        new_periods.append({CONDITION: name, "time": start, "conditionId": condition})
+        new_changes += [
+            {"conditionId": condition, "targetId": k, "targetValue": v} for k, v in values.items()
+        ]
+    return {
+        **tables,
+        "experiment": cells.append_rows(periods, new_periods),
+        "condition": cells.append_rows(changes, new_changes),
+        "measurement": tables["measurement"].assign(experimentId=labels),
+    }
+
+
+def to_petab(sbml: str, tables: Tables) -> Any:
+    from petab import v2
+    from petab.v1.models.sbml_model import SbmlModel
+
+    numeric = {"time", "measurement", "lowerBound", "upperBound", "nominalValue"}
+    kinds = {
+        "condition": v2.ConditionTable,
+        "experiment": v2.ExperimentTable,
+        "observable": v2.ObservableTable,
+        "measurement": v2.MeasurementTable,
+        "parameter": v2.ParameterTable,
+        "mapping": v2.MappingTable,
+    }
+    built = {
+        f"{kind}_tables": [kinds[kind].from_df(cells.typed(table, numeric))]
+        for kind, table in tables.items()
+        if len(table)
+    }
+    return v2.Problem(models=[SbmlModel.from_string(sbml, model_id="model")], **built)
+
+
+def lint(sbml: str, tables: Tables) -> list[str]:
+    """What petab's linter objects to."""
+    from petab.v2.lint import ValidationIssueSeverity
+
+    try:
+        issues = to_petab(sbml, tables).validate()
+    except (ValueError, KeyError, AssertionError) as error:
+        return [str(error)]
+    return [issue.message for issue in issues if issue.level >= ValidationIssueSeverity.ERROR]

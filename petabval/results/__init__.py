@@ -1,0 +1,6 @@
+"""What every analysis shares: its result's files, and how it is run and resumed."""
+
+from petabval.results.execution import Execution, execute
+from petabval.results.result import Result
+
+__all__ = ["Execution", "Result", "execute"]

@@ -1,0 +1,1 @@
+"""Read an SBML model as equations, and add to it."""

@@ -1,0 +1,75 @@
+"""What all splitters share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from petabval.problem import Problem, ProblemLike, load_problem
+from petabval.problem.design import Design
+from petabval.splits.query import matching
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Row numbers count the measurements that have a value, from 0."""
+
+    name: str
+    train_rows: np.ndarray = field(repr=False)
+    test_rows: np.ndarray = field(repr=False)
+    problem: Problem = field(repr=False)
+    repeat: int = 0
+
+    @cached_property
+    def train(self) -> Any:
+        """The training data as a petab problem."""
+        return self.problem.subset(self.train_rows).to_petab()
+
+    @cached_property
+    def test(self) -> Any:
+        """The held-out data as a petab problem."""
+        return self.problem.subset(self.test_rows).to_petab()
+
+
+@dataclass(frozen=True)
+class Layout:
+    by: str  # condition, time or observable
+    folds: list[Fold]
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls, problem: Problem, by: str, tests: Iterable[tuple[str, np.ndarray, int]], notes: Iterable[str] = ()
+    ) -> "Layout":
+        """From the name, the mask of held-out rows and the repeat of each fold."""
+        folds = [Fold(name, np.flatnonzero(~m), np.flatnonzero(m), problem, repeat) for name, m, repeat in tests]
+        total = len(problem.design.rows)
+        never = total - len(np.unique(np.concatenate([fold.test_rows for fold in folds])))
+        share = [f"{never} of {total} measurements ({never / total:.0%}) always train and are never tested."]
+        return cls(by, folds, [*notes, *share[: bool(never)]])
+
+
+class Splitter(ABC):
+    always_train: str | None
+
+    def split(self, problem: ProblemLike) -> list[Fold]:
+        return self.layout(load_problem(problem)).folds
+
+    @abstractmethod
+    def layout(self, problem: Problem) -> Layout:
+        """The folds, and what a reader should know of them. Measured values play no part."""
+
+    def _allowed_rows(self, design: Design) -> np.ndarray:
+        """A mask of the rows that the user lets us hold out."""
+        if self.always_train is None:
+            return np.ones(len(design.rows), dtype=bool)
+        return ~rows_matching(design, self.always_train)
+
+
+def rows_matching(design: Design, query: str) -> np.ndarray:
+    """Conditions with the same settings go together, whichever of them the query names."""
+    matched = design.rows["experiment"].isin(matching(design, query)).to_numpy()
+    return np.isin(design.units, design.units[matched])

@@ -1,0 +1,99 @@
+"""Experimental factors, and folds that are balanced in all of them at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from petabval.errors import InputError, listing
+from petabval.problem.design import Design
+
+_LABELS = ("conditionId", "conditionName", "simulationConditionId", "preequilibrationConditionId", "experimentId")
+_RESTARTS = 12
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    levels: list[str]  # in order, if the factor is ordered
+    codes: np.ndarray  # the level of each unit
+    ordered: bool
+
+
+def unit_settings(design: Design, units: np.ndarray) -> pd.DataFrame:
+    labels = design.rows["experiment"].groupby(design.units).first()
+    return pd.DataFrame([design.experiments[labels[unit]].settings for unit in units], dtype=object)
+
+
+def factor_of(settings: pd.DataFrame, columns: Sequence[str]) -> Factor:
+    if unknown := [name for name in columns if name not in settings]:
+        raise InputError(f"{listing(unknown)} is none of the columns {listing(settings.columns, 20)}.")
+    rows = list(settings[list(columns)].fillna("unset").itertuples(index=False, name=None))
+    distinct = sorted(set(rows), key=lambda row: [(isinstance(v, str), v) for v in row])
+    levels = [", ".join(v if isinstance(v, str) else f"{v:g}" for v in row) for row in distinct]
+    ordered = len(columns) == 1 and not any(isinstance(row[0], str) for row in distinct)
+    position = {row: i for i, row in enumerate(distinct)}
+    return Factor(" + ".join(columns), levels, np.array([position[row] for row in rows]), ordered)
+
+
+def find_factors(settings: pd.DataFrame, columns: Sequence[str] | None) -> list[Factor]:
+    """Numeric columns are ordered factors, and columns that move together are one."""
+    names = [name for name in settings if name not in _LABELS] if columns is None else columns
+    single = {name: factor_of(settings, [name]) for name in names}
+    groups: list[list[str]] = []
+    for name in (name for name in names if len(single[name].levels) > 1):
+        linked = [g for g in groups if any(_move_together(single[name], single[other]) for other in g)]
+        groups = [g for g in groups if g not in linked] + [[*(n for g in linked for n in g), name]]
+    factors = []
+    for group in groups:
+        joint, first = factor_of(settings, group), single[group[0]]
+        ordered = first.ordered and len(joint.levels) == len(first.levels)
+        factors.append(Factor(joint.name, joint.levels, joint.codes, ordered))
+    return factors
+
+
+def _move_together(a: Factor, b: Factor) -> bool:
+    """They name the same groups, or are switches of which not every combination occurs."""
+    combinations = len(set(zip(a.codes, b.codes, strict=True)))
+    switches = len(a.levels) == len(b.levels) == 2
+    return combinations == len(a.levels) == len(b.levels) or (switches and combinations < 4)
+
+
+def deal(factors: Sequence[Factor], n_units: int, n_folds: int, rng: np.random.Generator) -> np.ndarray:
+    """A random fold for each unit, among the assignments that swaps cannot make more even."""
+    features = [np.zeros((n_units, 1))]
+    for factor in factors:
+        levels = np.arange(len(factor.levels))
+        features.append(1.0 * (factor.codes[:, None] == levels))
+        if factor.ordered:  # neighbouring doses go to different folds, even if each occurs once
+            features.append((factor.codes[:, None] <= levels[:-1]) / np.sqrt(2 * len(levels)))
+    table = np.hstack(features)
+    distances = (table**2).sum(axis=1)[:, None] + (table**2).sum(axis=1) - 2 * table @ table.T
+    restarts = _RESTARTS if n_units < 300 else 1
+    attempts = [_swap(table, distances, rng.permutation(n_units) % n_folds, n_folds) for _ in range(restarts)]
+    return min(attempts, key=lambda attempt: round(attempt[0], 9))[1]
+
+
+def _swap(table: np.ndarray, distances: np.ndarray, folds: np.ndarray, n_folds: int) -> tuple[float, np.ndarray]:
+    while True:
+        members = np.eye(n_folds)[folds]
+        excess = members.T @ (table - table.mean(axis=0))
+        gain = (table @ excess.T)[:, folds]  # of unit i, were it in the fold of unit j
+        gain -= np.diag(gain)[:, None]
+        change = np.where(folds[:, None] == folds, 0, gain + gain.T + distances)
+        i, j = np.unravel_index(np.argmin(change), change.shape)
+        if change[i, j] > -1e-9:
+            return float((excess**2).sum()), folds
+        folds[[i, j]] = folds[[j, i]]
+
+
+def describe_balance(factor: Factor, assignments: Sequence[np.ndarray], n_folds: int) -> str:
+    counts = np.zeros((len(assignments), n_folds, len(factor.levels)), dtype=int)
+    for repeat, folds in enumerate(assignments):
+        np.add.at(counts[repeat], (folds, factor.codes), 1)
+    low, high = counts.min(), counts.max()
+    times = {1: "once", 2: "twice"}.get(low, f"{low} times") if low == high else f"{low} to {high} times"
+    spread = np.ptp(counts, axis=1).max()
+    evenness = "" if low == high else f" (a level's count differs by at most {spread} between folds)"
+    return f"{factor.name}: each fold tests each of its {len(factor.levels)} levels {times}{evenness}."

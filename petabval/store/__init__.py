@@ -1,0 +1,1 @@
+"""Result directories: atomic writes, resuming and format versions."""

@@ -1,0 +1,46 @@
+"""Files that are either whole or absent."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+PARTIAL = ".partial"
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}{PARTIAL}")
+    try:
+        partial.write_bytes(content)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def table_text(table: pd.DataFrame) -> str:
+    return str(table.to_csv(sep="\t", index=False, lineterminator="\n"))
+
+
+def column_types(table: pd.DataFrame) -> dict[str, str]:
+    kinds = {"f": "float64", "i": "int64", "b": "bool"}
+    return {name: kinds.get(dtype.kind, "str") for name, dtype in table.dtypes.items()}
+
+
+def read_saved_table(path: Path, types: dict[str, str]) -> pd.DataFrame:
+    """Read with the recorded types, so that ids such as `NA` or `007` stay text."""
+    missing = {name: [""] for name, kind in types.items() if kind == "float64"}
+    return pd.read_csv(
+        path, sep="\t", dtype=types, keep_default_na=False, na_values=missing,
+        float_precision="round_trip",
+    )  # fmt: skip

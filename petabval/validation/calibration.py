@@ -1,0 +1,102 @@
+"""Parameters that the tables tie to held-out rows alone, such as a gel's scaling.
+
+They are fitted to those rows with all else frozen, and the score pays for it.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.special import logsumexp
+
+from petabval.fitting import Objective
+from petabval.fitting.descent import POLISH, Goal, descend
+from petabval.fitting.objective import Point, tied_parameters
+from petabval.simulate import Accuracy, Simulator
+
+_DRAWS = 24
+_RANDOM_STARTS = 2
+
+
+@dataclass(frozen=True)
+class Group:
+    """Held-out rows, and the parameters of their own that link them."""
+
+    rows: np.ndarray
+    own: np.ndarray  # a mask of parameters
+
+    @property
+    def is_testable(self) -> bool:
+        return len(self.rows) > self.own.sum()
+
+
+def calibration_groups(simulator: Simulator, train_rows: np.ndarray, test_rows: np.ndarray) -> list[Group]:
+    space = simulator.space
+    own = tied_parameters(simulator, test_rows) & ~tied_parameters(simulator, train_rows)
+    indices = np.flatnonzero(own & (space.lower < space.upper))
+    if not len(indices):
+        return []
+    uses = sparse.csr_array([simulator.design.refers_to(space.ids[i])[test_rows] for i in indices], dtype=int)
+    count, labels = connected_components(uses @ uses.T, directed=False)
+    return [
+        Group(test_rows[np.unique(uses[np.flatnonzero(labels == label)].indices)], np.isin(np.arange(len(space)), indices[labels == label]))
+        for label in range(count)
+    ]
+
+
+def calibrate(
+    objective: Objective, x: np.ndarray, trained: np.ndarray, previous: np.ndarray | None, deadline: float
+) -> tuple[Point, float]:
+    """Fit the objective's free parameters, and return the charge in log-likelihood.
+
+    Nominal values play no part. `previous` is a calibration for a fit that is as good.
+    """
+    own, goal = objective.free, Goal(deadline=deadline)
+    if previous is not None:
+        starts = [np.where(own, previous, x)]
+    else:
+        starts = [_like_siblings(objective, x, trained)]
+        if (own & ~objective.analytic.mask).any():
+            draws = np.where(own, objective.prior.draw_starts(_DRAWS, np.random.default_rng(0)), x)
+            starts += sorted(draws, key=lambda draw: objective.evaluate(draw, Accuracy.ROUGH).value)[:_RANDOM_STARTS]
+    best = min((descend(objective, start, goal)[0] for start in starts), key=lambda point: point.value)
+    best, _ = descend(objective, best.x, replace(POLISH, deadline=deadline))
+    if best.solution is None:
+        return best, 0.0
+    of_y, _ = objective.predictor.differentiate(best.solution, best.x, own)
+    is_noise = ~of_y.any(axis=0) & ~objective.predictor.dynamic[own]
+    # Maximising a noise level would flatter the model by tens of units on a few rows.
+    integrated = sum(_occam_penalty(objective, best, index) for index in np.flatnonzero(own)[is_noise])
+    return best, float((~is_noise).sum() + integrated)
+
+
+def _like_siblings(objective: Objective, x: np.ndarray, trained: np.ndarray) -> np.ndarray:
+    """Start each parameter at the median of those that set the same target in training conditions."""
+    space, siblings = objective.space, defaultdict(set)
+    for experiment in objective.simulator.design.experiments.values():
+        for target, value in experiment.settings.items():
+            if value in space.index:
+                siblings[target].add(space.index[str(value)])
+    values, guesses = space.linear(x), {}
+    for group in siblings.values():
+        if known := [values[i] for i in sorted(group) if trained[i]]:
+            guesses |= {space.ids[i]: float(np.median(known)) for i in group}
+    return np.where(objective.free, space.vector(guesses, objective.prior.centre), x)
+
+
+@np.errstate(all="ignore")
+def _occam_penalty(objective: Objective, best: Point, index: int) -> float:
+    """The maximum log-likelihood, less the log of its mean over one parameter's prior."""
+    assert best.solution is not None
+    prior, at = objective.prior, best.x[index]
+    width = objective.space.decade(best.x)[index] / np.sqrt(len(objective.rows))
+    near = at + width * np.linspace(-1.5, 1.5, 41)
+    tails = at + np.outer([-1, 1], width * np.geomspace(1.5, 1e3, 25)).ravel()
+    whole = np.linspace(prior.lower[index], prior.upper[index], 41)
+    grid = np.unique(np.clip(np.concatenate([near, tails, whole]), prior.lower[index], prior.upper[index]))
+    points = np.where(np.arange(len(best.x)) == index, grid[:, None], best.x)
+    logliks = np.array([objective.observe(x, best.solution, profile=False).loglik for x in points])
+    log_weights = np.log(np.convolve(np.diff(grid), [0.5, 0.5])) + prior.log_densities_on_scale(points)[:, index]
+    return float(best.loglik - logsumexp(logliks + log_weights) + logsumexp(log_weights))

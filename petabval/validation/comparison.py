@@ -1,0 +1,112 @@
+"""Which model predicts better? Paired differences are few and heavy-tailed, so signs are flipped."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from petabval.problem.design import Design
+from petabval.splits.within import time_blocks
+
+ALPHA = 0.05
+MARGIN = 4.0  # a smaller loss in log-likelihood is a tie, however consistent
+MIN_UNITS = 6
+_EXACT_UP_TO = 16
+_FLIPS = 20_000
+_WANTED_BLOCKS = 12
+
+
+def sign_flip_p(losses: np.ndarray) -> float:
+    """The chance of so large a total, were each loss as likely to be a gain."""
+    n = len(losses)
+    if n <= _EXACT_UP_TO:
+        kept = (np.arange(2**n)[:, None] >> np.arange(n)) & 1
+    else:
+        kept = np.random.default_rng(0).integers(2, size=(_FLIPS, n), dtype=np.int8)
+        kept[0] = 1
+    return float(np.mean((1 - kept) @ losses <= 1e-12 * np.abs(losses).sum()))
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    order = np.argsort(p)
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)))
+    return adjusted
+
+
+def comparison_blocks(design: Design, rows: np.ndarray, n_rivals: int) -> tuple[np.ndarray, bool]:
+    """For each scored row its block in the test, and whether the blocks are whole experiments."""
+    blocks = np.unique(design.units[rows], return_inverse=True)[1]
+    n_units = blocks.max(initial=-1) + 1
+    if n_units >= MIN_UNITS and n_rivals * 0.5**n_units <= ALPHA:
+        return blocks, True
+    for n_times in range(3, _WANTED_BLOCKS + 1):
+        keys = [design.units[rows], design.rows["observable"].to_numpy(object)[rows], time_blocks(design, n_times)[rows]]
+        blocks = pd.Series(rows).groupby(keys).ngroup().to_numpy()
+        if blocks.max(initial=-1) + 1 >= _WANTED_BLOCKS:
+            break
+    return blocks, False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One model's held-out log-likelihood. Each array has an entry for each scored row of each fold."""
+
+    score: np.ndarray
+    hopeful: np.ndarray  # with the luckiest of each fold's equally good fits
+    gloomy: np.ndarray  # with the unluckiest
+    unconverged: np.ndarray
+    failed: np.ndarray
+
+
+@dataclass(frozen=True)
+class Comparison:
+    difference: float
+    se: float
+    p: float
+    verdict: str
+    reason: str = ""  # why it is undecided
+
+
+def compare(models: Sequence[Evidence], blocks: np.ndarray) -> list[Comparison]:
+    """Compare each model with the one of the top score."""
+    top = int(np.argmax([model.score.sum() for model in models]))
+    best, rivals = models[top], [i for i in range(len(models)) if i != top]
+    losses = {i: np.bincount(blocks, best.score - models[i].score) for i in rivals}
+    raw = np.array([sign_flip_p(losses[i]) for i in rivals])
+    results = {top: Comparison(0.0, 0.0, np.nan, "best")}
+    for position, i in enumerate(rivals):
+
+        def is_worse(loss: np.ndarray, position: int = position) -> bool:
+            p = np.where(np.arange(len(raw)) == position, sign_flip_p(np.bincount(blocks, loss)), raw)
+            return bool(loss.sum() > MARGIN and holm(p)[position] <= ALPHA)
+
+        loss, n = best.score - models[i].score, len(losses[i])
+        worse = is_worse(loss)
+        if not worse and loss.sum() > MARGIN and len(raw) * 0.5**n > ALPHA:
+            reason = "there are too few held-out data for any test"
+        else:
+            reason = _doubt(best, models[i], worse, is_worse)
+        se = float(np.sqrt(n) * np.std(losses[i], ddof=1)) if n > 1 else np.nan
+        verdict = "undecided" if reason else "worse" if worse else "tied"
+        results[i] = Comparison(-float(loss.sum()), se, float(holm(raw)[position]), verdict, reason)
+    return [results[i] for i in range(len(models))]
+
+
+def _doubt(best: Evidence, rival: Evidence, worse: bool, is_worse: Callable[[np.ndarray], bool]) -> str:
+    """What the verdict hinges on, if anything."""
+    loss = best.score - rival.score
+    flaws = {
+        "it hinges on a simulation that failed": (rival.failed, best.failed),
+        "it hinges on a fit that did not converge": (rival.unconverged, best.unconverged),
+    }
+    for reason, (of_rival, of_best) in flaws.items():
+        # A loss must stand without the rows in doubt. A tie has no such defence.
+        if (not is_worse(loss * ~of_rival)) if worse else (of_rival | of_best).any():
+            return reason
+    other = best.gloomy - rival.hopeful if worse else best.hopeful - rival.gloomy
+    # Fits within two units of the best differ by about as much in what they predict.
+    if is_worse(other) != worse and abs(other.sum() - loss.sum()) > 2 * MARGIN:
+        return "it hinges on the choice among fits that are equally good in training"
+    return ""

@@ -1,0 +1,100 @@
+"""Fit every model in every fold, and to all the data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from petabval.fitting import Fit, Objective, Search, fit_rivals, objective_for
+from petabval.fitting.multistart import AS_GOOD, TYPICAL_TASKS
+from petabval.parallel import Plan, Runner, Shared, seed_for
+from petabval.simulate import Accuracy, Simulator
+from petabval.splits import Fold
+from petabval.validation.approximate import approximate_fold
+from petabval.validation.held_out import HeldOut, predict_held_out, standardised_jacobians
+
+_MAX_ALTERNATIVES = 4
+
+
+@dataclass(frozen=True)
+class FoldOutcome:
+    fit: Fit
+    held_out: HeldOut
+    converged: bool
+
+
+@dataclass(frozen=True)
+class ModelOutcome:
+    whole: Objective
+    full_fit: Fit
+    folds: list[FoldOutcome]
+
+
+def run_folds(
+    simulators: Sequence[Shared[Simulator]], folds: Sequence[Fold], search: Search, seed: int, runner: Runner
+) -> list[ModelOutcome]:
+    """A fold sees its own training rows and nothing else: no other fold, and not the full fit."""
+    training = [[objective_for(simulator, fold.train_rows) for simulator in simulators] for fold in folds]
+    plans = [_fold(own, fold, search, seed) for own, fold in zip(training, folds, strict=True)]
+    expected = len(folds) * len(simulators) * (search.starts or TYPICAL_TASKS)
+    by_fold = runner.drive("Fitting the folds", plans, expected)
+    wholes = [objective_for(simulator) for simulator in simulators]
+    known = [
+        [whole.value.free_values(held[m].x) for _, held in by_fold[:_MAX_ALTERNATIVES]]
+        for m, whole in enumerate(wholes)
+    ]
+    full_fits = runner.run("Fitting all data", fit_rivals(wholes, search, seed_for(seed, "all"), known))
+    outcomes = []
+    for m, (whole, full_fit) in enumerate(zip(wholes, full_fits, strict=True)):
+        own_folds = [
+            FoldOutcome(fits[m], held[m], fits[m].converged and not _is_beaten(own[m].value, fits[m], full_fit))
+            for own, (fits, held) in zip(training, by_fold, strict=True)
+        ]
+        outcomes.append(ModelOutcome(whole.value, full_fit, own_folds))
+    return outcomes
+
+
+def _fold(
+    training: Sequence[Shared[Objective]], fold: Fold, search: Search, seed: int
+) -> Plan[tuple[list[Fit], list[HeldOut]]]:
+    fits = yield from fit_rivals(training, search, seed_for(seed, fold.name))
+    tasks = {
+        m: partial(predict_held_out, training[m], fold.test_rows, _as_good(fit), search.deadline)
+        for m, fit in enumerate(fits)
+        if not fit.failed
+    }
+    predicted = dict(zip(tasks, (yield list(tasks.values())), strict=True))
+    return fits, [predicted.get(m) or HeldOut.failed(own.value, len(fold.test_rows)) for m, own in enumerate(training)]
+
+
+def _as_good(fit: Fit) -> list[np.ndarray]:
+    """The best fit, and those furthest from it among the fits that training cannot tell from it."""
+    best, *others = (start.x for start in fit.within(AS_GOOD))
+    return [best, *sorted(others, key=lambda x: -np.linalg.norm(x - best))[:_MAX_ALTERNATIVES]]
+
+
+def _is_beaten(train: Objective, fit: Fit, full_fit: Fit) -> bool:
+    """The full fit serves as a check on a fold, and never as its start."""
+    return train.evaluate(full_fit.best.x, Accuracy.FINE).value < fit.best.value - AS_GOOD
+
+
+def approximate_folds(
+    simulators: Sequence[Shared[Simulator]], folds: Sequence[Fold], search: Search, seed: int, runner: Runner
+) -> list[ModelOutcome]:
+    wholes = [objective_for(simulator) for simulator in simulators]
+    plan = fit_rivals(wholes, search, seed_for(seed, "all"))
+    full_fits = runner.run("Fitting all data", plan, len(wholes) * (search.starts or TYPICAL_TASKS))
+    outcomes = []
+    for simulator, whole, full_fit in zip(simulators, wholes, full_fits, strict=True):
+        x, results = full_fit.best.x, [None] * len(folds)
+        if not full_fit.failed:
+            common = (x, whole.value.free, standardised_jacobians(whole.value, x), search.deadline)
+            tasks = [partial(approximate_fold, objective_for(simulator, f.train_rows), f.test_rows, *common) for f in folds]
+            results = runner.map("Stepping to each fold", tasks)
+        own_folds = [
+            FoldOutcome(*(result or (full_fit, HeldOut.failed(whole.value, len(fold.test_rows)))), full_fit.converged)
+            for result, fold in zip(results, folds, strict=True)
+        ]
+        outcomes.append(ModelOutcome(whole.value, full_fit, own_folds))
+    return outcomes

@@ -1,0 +1,121 @@
+"""Predict a fold's held-out rows from its training fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from petabval.fitting import Objective
+from petabval.fitting.information import Uncertainty
+from petabval.parallel import Shared
+from petabval.simulate import Accuracy, SimulationError
+from petabval.validation.calibration import Group, calibrate, calibration_groups
+
+Jacobians = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Arrays have one entry per held-out row, which is NaN where the simulation failed."""
+
+    x: np.ndarray  # with the calibrated parameters
+    status: np.ndarray  # of each parameter
+    y: np.ndarray
+    sigma: np.ndarray
+    sd: np.ndarray  # of a new measurement on the transformed scale, parameter uncertainty included
+    loglik: np.ndarray
+    charge: np.ndarray  # each row's share of the price of calibration
+    undetermined: np.ndarray
+    untestable: np.ndarray
+    alternatives: list[np.ndarray]  # loglik - charge under other fits that are as good
+
+    @classmethod
+    def failed(cls, objective: Objective, n_rows: int) -> "HeldOut":
+        nothing, never = np.full(n_rows, np.nan), np.zeros(n_rows, dtype=bool)
+        status = np.full(len(objective.space), "undetermined")
+        x = np.full(len(objective.space), np.nan)
+        return cls(x, status, nothing, nothing, nothing, nothing, np.zeros(n_rows), never, never, [])
+
+
+def predict_held_out(
+    training: Shared[Objective],
+    test_rows: np.ndarray,
+    fits: Sequence[np.ndarray],
+    deadline: float = np.inf,
+    jacobians: Jacobians | None = None,
+) -> HeldOut:
+    """`fits` are the best fit and those as good. `jacobians` are the training rows', if known."""
+    train = training.value
+    uncertainty = Uncertainty.of(train, *(jacobians or standardised_jacobians(train, fits[0])))
+    return predict_rows(train, test_rows, fits, uncertainty, deadline)
+
+
+def predict_rows(
+    train: Objective, test_rows: np.ndarray, fits: Sequence[np.ndarray], uncertainty: Uncertainty | None, deadline: float = np.inf
+) -> HeldOut:
+    """Without `uncertainty`, the parameters are taken as exact."""
+    simulator = train.simulator
+    groups = calibration_groups(simulator, train.rows, test_rows)
+    linked = [row for group in groups for row in group.rows]
+    plain, nothing = np.setdiff1d(test_rows, linked), np.zeros(len(train.space), dtype=bool)
+    # Each experiment is simulated by itself, so that one that fails takes no other with it.
+    units = simulator.design.units[plain]
+    parts = groups + [Group(plain[units == unit], nothing) for unit in np.unique(units)]
+    x, own = fits[0].copy(), nothing.copy()
+    y, sigma, sd, charge = np.full((4, len(test_rows)), np.nan)
+    scores = np.full((len(fits), len(test_rows)), np.nan)
+    flagged, untestable = np.zeros((2, len(test_rows)), dtype=bool)
+    for part in parts:
+        objective, at = Objective(simulator, part.rows, part.own), np.searchsorted(test_rows, part.rows)
+        untestable[at], charge[at], previous = not part.is_testable, 0.0, None
+        own |= part.own
+        for number, fit in enumerate(fits):
+            if part.own.any():
+                point, price = calibrate(objective, fit, train.free, previous, deadline)
+            else:
+                point, price = objective.evaluate(fit, Accuracy.FINE), 0.0
+            if point.y is None or point.sigma is None:
+                continue
+            scores[number, at] = objective.noise.loglik(objective.data, point.y, point.sigma) - price / len(at)
+            if number == 0:
+                previous, x[part.own] = point.x, point.x[part.own]
+                y[at], sigma[at], charge[at], variance = point.y, point.sigma, price / len(at), np.zeros(len(at))
+                if uncertainty is not None:
+                    variance, flagged[at] = _carry_uncertainty(objective, point.x, train.free, uncertainty)
+                sd[at] = np.sqrt(objective.noise.sd(point.sigma) ** 2 + variance * point.sigma**2)
+            else:  # the sensitivities are blind to another optimum that is as good
+                flagged[at] |= np.abs(objective.noise.residuals(point.y, y[at], sd[at])) > 2
+    status = np.full(len(x), "undetermined")
+    status[np.flatnonzero(train.free)[~uncertainty.undetermined if uncertainty else ...]] = "fitted"
+    status[own] = "calibrated"
+    return HeldOut(x, status, y, sigma, sd, scores[0] + charge, charge, flagged, untestable, list(scores[1:]))
+
+
+def standardised_jacobians(objective: Objective, x: np.ndarray) -> Jacobians:
+    """Zeros where they cannot be had, which leaves the parameters undetermined."""
+    point = objective.evaluate(x, Accuracy.FINE, profile=False)
+    # A large model's exact sensitivities would take longer than its whole fit.
+    accuracies = [Accuracy.ROUGH] if objective.uses_adjoint else [Accuracy.SEARCH, Accuracy.FINE]
+    for accuracy in accuracies if point.value < np.inf else ():
+        try:
+            of_y, of_sigma = objective.standardised_jacobians(point, accuracy)
+        except SimulationError:
+            continue
+        if np.isfinite(of_y).all() and np.isfinite(of_sigma).all():
+            return of_y, of_sigma
+    zeros = np.zeros((len(objective.rows), int(objective.free.sum())))
+    return zeros, zeros
+
+
+def _carry_uncertainty(
+    part: Objective, x: np.ndarray, trained: np.ndarray, uncertainty: Uncertainty
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each prediction's variance in units of sigma^2, and whether it rests on what training left open."""
+    both = Objective(part.simulator, part.rows, trained | part.free, predictor=part.predictor)
+    jacobian, _ = standardised_jacobians(both, x)
+    shared, own = jacobian[:, trained[both.free]], jacobian[:, part.free[both.free]]
+    rests_on_unseen = shared[:, uncertainty.unseen].any(axis=1)
+    if own.size:  # calibration absorbs whatever its own parameters can mimic
+        shared = shared - own @ np.linalg.lstsq(own, shared, rcond=1e-8)[0]
+        rests_on_unseen &= np.abs(shared[:, uncertainty.unseen]).max(axis=1, initial=0) > 1e-3
+    return uncertainty.variance(shared), rests_on_unseen | (uncertainty.variance(shared, flat_only=True) > 1)

@@ -1,0 +1,141 @@
+"""A PEtab Select model space as rivals. Its models differ in values alone, so they share a compile."""
+
+import hashlib
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from petabval.errors import InputError
+from petabval.fitting import Fit, Objective, Search, fit_rivals, objective_for, prepare
+from petabval.parallel import Runner, seed_for
+from petabval.problem import Problem, ProblemLike, cells, load_problem
+from petabval.problem.load import read_yaml
+from petabval.splits.result import align
+
+MAX_ENUMERATED = 16
+_PATH_RIVALS = 6
+ESTIMATE = "estimate"
+
+Choice = tuple[str, ...]  # a value or "estimate" for each parameter of a subspace
+
+
+def is_model_space(source: ProblemLike) -> bool:
+    source = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
+    is_yaml = isinstance(source, str | os.PathLike) and Path(source).suffix in (".yaml", ".yml")
+    return is_yaml and Path(source).is_file() and "model_space_files" in read_yaml(Path(source))
+
+
+@dataclass(frozen=True)
+class Subspace:
+    id: str
+    problem: Problem
+    options: dict[str, tuple[str, ...]]
+
+    def model(self, choice: Choice) -> Problem:
+        known = self.problem.design.parameters
+        pairs = list(zip(self.options.items(), choice, strict=True))
+        changed = [
+            replace(known[name], estimate=True) if value == ESTIMATE else replace(known[name], estimate=False, nominal=float(value))
+            for (name, _), value in pairs
+        ]
+        # PEtab Select's own kind of name: the subspace, then the index of each option.
+        digits = "".join(str(options.index(value)) for (_, options), value in pairs)
+        single = all(len(options) == 1 for options in self.options.values())
+        return replace(self.problem.with_parameters(changed), name=self.id if single else f"{self.id}-{digits}")
+
+    def extreme(self, *, estimated: bool) -> Choice:
+        return tuple(min(options, key=lambda o: (o == ESTIMATE) != estimated) for options in self.options.values())
+
+    def neighbours(self, choice: Choice) -> Iterator[Choice]:
+        for i, options in enumerate(self.options.values()):
+            yield from ((*choice[:i], option, *choice[i + 1 :]) for option in options if option != choice[i])
+
+
+@dataclass(frozen=True)
+class ModelSpace:
+    subspaces: list[Subspace]
+    criterion: str
+    backward: bool
+
+    @classmethod
+    def read(cls, source: ProblemLike) -> "ModelSpace":
+        path = Path(source[0] if isinstance(source, list | tuple) else source)
+        config = read_yaml(path)
+        subspaces = [s for name in config["model_space_files"] or () for s in _read_subspaces(path.parent / name)]
+        if not subspaces:
+            raise InputError(f"{path} lists no model.")
+        problems = align([replace(s.problem, name=s.id) for s in subspaces])
+        subspaces = [replace(s, problem=problem) for s, problem in zip(subspaces, problems, strict=True)]
+        criterion = "BIC" if config.get("criterion", "BIC") == "BIC" else "AIC"
+        return cls(subspaces, criterion, config.get("method") == "backward")
+
+    @property
+    def largest(self) -> Problem:
+        return self.subspaces[0].model(self.subspaces[0].extreme(estimated=True))
+
+    @property
+    def digest(self) -> str:
+        parts = [(s.id, s.problem.digest, s.options) for s in self.subspaces]
+        return hashlib.sha256(repr((parts, self.criterion, self.backward)).encode()).hexdigest()
+
+    def rivals(self, search: Search, seed: int, runner: Runner) -> list[Problem]:
+        """All the models of a small space. Of a large one, the last steps of a stepwise search."""
+        sizes = [math.prod(map(len, s.options.values())) for s in self.subspaces]
+        if sum(sizes) <= max(MAX_ENUMERATED, len(sizes)):
+            return [s.model(choice) for s in self.subspaces for choice in product(*s.options.values())]
+        runner.warn(
+            f"The rivals come from a stepwise search of {sum(sizes):,} models by {self.criterion}. "
+            "It saw all the data, so the scores of the later steps are optimistic."
+        )
+        return [model for s in self.subspaces for model in self._search(s, search, seed, runner)]
+
+    def _search(self, subspace: Subspace, search: Search, seed: int, runner: Runner) -> list[Problem]:
+        """Move to the best neighbour while that improves the criterion."""
+        candidates, seen = [subspace.extreme(estimated=self.backward)], set[Choice]()
+        path: list[Problem] = []
+        lowest, known = np.inf, list[dict[str, float]]()
+        while candidates and not (path and runner.out_of_time):
+            seen.update(candidates)
+            models = [subspace.model(choice) for choice in candidates]
+            objectives = [objective_for(simulator) for simulator in prepare(models, runner)]
+            plans = [fit_rivals([o], search, seed_for(seed, m.name), [known] if known else ()) for o, m in zip(objectives, models, strict=True)]
+            fits = [fit for (fit,) in runner.drive("Searching the model space", plans)]
+            values = [self._criterion(o.value, fit) for o, fit in zip(objectives, fits, strict=True)]
+            best = int(np.argmin(values))
+            path.append(models[best])  # the first step that does not pay is a rival too
+            if not values[best] < lowest:
+                break
+            lowest, known = values[best], [objectives[best].value.free_values(fits[best].best.x)]
+            candidates = [choice for choice in subspace.neighbours(candidates[best]) if choice not in seen]
+        return path[:1] + path[1:][1 - _PATH_RIVALS :]
+
+    def _criterion(self, objective: Objective, fit: Fit) -> float:
+        price = np.log(len(objective.rows)) if self.criterion == "BIC" else 2
+        return float(price * objective.free.sum() - 2 * fit.best.loglik)
+
+
+def _read_subspaces(path: Path) -> Iterator[Subspace]:
+    table = cells.read_table(path, ["model_subspace_id"])
+    table = table.rename(columns={"model_subspace_petab_yaml": "petab_yaml"})
+    if "petab_yaml" not in table:
+        raise InputError(f"{path} lacks the column model_subspace_petab_yaml.")
+    problems = {name: load_problem(path.parent / name) for name in dict.fromkeys(table["petab_yaml"])}
+
+    def option(cell: str) -> str:
+        return cell if cell == ESTIMATE else str(cells.to_number(cell))
+
+    names = [name for name in table if name not in ("model_subspace_id", "petab_yaml")]
+    columns = {name: cells.column(table, name, cells.list_of(option)) for name in names}
+    for row, name in enumerate(cells.unique_ids(table, "model_subspace_id")):
+        problem = problems[table["petab_yaml"].iloc[row]]
+        options = {key: values[row] for key, values in columns.items() if values[row]}
+        for key, choices in options.items():
+            parameter = problem.design.parameters.get(key)
+            if parameter is None or (ESTIMATE in choices and not parameter.lower <= parameter.upper):
+                raise InputError(f"{table.index[row]}: {key} needs a row with bounds in the parameter table.")
+        yield Subspace(name, problem, options)
