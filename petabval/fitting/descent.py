@@ -26,7 +26,7 @@ class Goal:
     deadline: float = np.inf
 
 
-POLISH = Goal(2e-4, Accuracy.FINE, Accuracy.SEARCH, 60, begin_roughly=False)
+POLISH = Goal(1e-4, Accuracy.FINE, Accuracy.SEARCH, 60, begin_roughly=False)
 _ROUGH_GAIN = 1.0
 
 

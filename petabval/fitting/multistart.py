@@ -18,6 +18,7 @@ AS_GOOD = 2.0  # training cannot tell such fits from the best
 MAX_STARTS = 32
 TYPICAL_TASKS = 12
 _ROUND = 4
+_THOROUGH = 14
 _MAX_OFFERS = 3  # so that the work grows with the number of rivals, not its square
 _DRAWS = 6  # a random start is the best of this many, since a simulation is cheap beside a fit
 _SCATTER = (0.15, 0.5, 1.0)  # in decades
@@ -145,7 +146,10 @@ class _Multistart:
         self.improved = self.fit.best.value < before - SAME_OPTIMUM
 
     def next_kinds(self) -> list[str]:
-        settled = self.search.starts is None and self.fit.converged and not self.improved
+        # Restarts around a local optimum return to it, so they alone do not end the search early.
+        independent = sum(s.kind != "scattered" for s in self.fit.within(SAME_OPTIMUM))
+        explored = independent > 1 or self.issued >= _THOROUGH
+        settled = self.search.starts is None and self.fit.converged and explored and not self.improved
         if settled or time.time() > self.search.deadline:
             return []
         left = (self.search.starts or MAX_STARTS) - self.issued

@@ -15,7 +15,7 @@ from petabval.simulate.predictor import Solution
 # Nominal values are usually a fit to all the data. Along a direction that the training data
 # leave flat, a fit would keep them, and so leak. The pull costs at most this much per
 # parameter, at its bounds.
-PULL = 0.02
+PULL = 0.01
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Objective:
         *,
         data: np.ndarray | None = None,
         predictor: Predictor | None = None,
+        analytic: bool = True,
     ) -> None:
         """Only these rows are read. By default every parameter that the tables tie to them is free."""
         design = simulator.design
@@ -58,9 +59,10 @@ class Objective:
         self.prior = joint_prior(self.space)
         self.free = tied_parameters(simulator, self.rows) if free is None else free
         self.free = self.free & (self.prior.lower < self.prior.upper)
-        plain = self.free & ~self.predictor.dynamic & ~self.prior.informative
+        plain = self.free & ~self.predictor.dynamic & ~self.prior.informative & analytic
         self.analytic = Analytic(self.predictor, self.noise, plain)
         half_width = np.maximum((self.prior.upper - self.prior.lower) / 2, 1e-150)
+        self._centre = self.prior.centre
         self._pull = 2 * PULL / half_width**2 * (self.free & ~self.analytic.mask)
 
     @cached_property
@@ -86,19 +88,22 @@ class Objective:
         if profile:
             x, y, sigma = self.analytic.solve(x, self.data, y, sigma)
         with np.errstate(all="ignore"):
-            loglik = float(self.noise.loglik(self.data, y, sigma).sum())
+            loglik = float(self.logliks(y, sigma).sum())
         value = self.penalty(x) - loglik
         return Point(x, value, loglik, y, sigma, solution) if np.isfinite(value) else Point(x, np.inf)
 
     def penalty(self, x: np.ndarray) -> float:
-        pull = 0.5 * self._pull @ (x - self.prior.centre) ** 2
+        pull = 0.5 * self._pull @ (x - self._centre) ** 2
         return float(pull - self.prior.log_densities(x)[self.free].sum())
 
     def penalty_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The penalty's gradient and Hessian, in the free parameters."""
         slope, curvature = self.prior.slope_and_curvature(x)
-        slope = slope + self._pull * (x - self.prior.centre)
+        slope = slope + self._pull * (x - self._centre)
         return slope[self.free], np.diag((curvature + self._pull)[self.free])
+
+    def logliks(self, y: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+        return self.noise.loglik(self.data, y, sigma)
 
     def weights(self, residuals: np.ndarray) -> np.ndarray:
         return self.noise.weights(residuals)

@@ -7,9 +7,11 @@ from functools import cached_property
 import libsbml
 import sympy as sp
 
-from petabval.formulas import substitute, symbol
+from petabval.formulas import names_in, substitute, symbol
 from petabval.sbml.mathml import to_mathml
 from petabval.sbml.system import System
+
+_MAX_OPERATIONS = 300
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,23 @@ class Kernel:
         return [f"shift_{i}" for i in range(self.n_tunable + 1)]
 
     @cached_property
-    def _rules(self) -> list[str]:
-        return [name for name in self.system.rules if name in self.system.dynamic_ids]
+    def _rules(self) -> dict[str, sp.Expr]:
+        """Rules of constants are written out in full. AMICI evaluates them only once, but
+        pays for each level of nesting at every step of the sensitivities."""
+        system, static = self.system, dict[str, sp.Expr]()
+        rules = {name: rule for name, rule in system.rules.items() if name in system.dynamic_ids}
+        for name, rule in rules.items():
+            if names_in(rule) <= static.keys() | set(self.constants):
+                flat = substitute(rule, static)
+                static[name] = flat if sp.count_ops(flat) < _MAX_OPERATIONS else symbol(name)
+                rules[name] = flat
+        return rules
 
     @cached_property
     def digest(self) -> str:
         system = self.system
         content = (
-            [(name, system.rules[name]) for name in self._rules],
-            system.rhs, system.events, self.constants, self.n_tunable, self.outputs,
+            self._rules, system.rhs, system.events, self.constants, self.n_tunable, self.outputs,
         )  # fmt: skip
         return hashlib.sha256(sp.srepr(content, order="none").encode()).hexdigest()
 
@@ -86,9 +96,9 @@ class Kernel:
 
         for name in self.fixed_ids + self.free_ids:
             declare(name, constant=True)
-        for name in self._rules:
+        for name, rule in self._rules.items():
             declare(names[name].name, constant=False)
-            assign(model.createAssignmentRule(), name, system.rules[name])
+            assign(model.createAssignmentRule(), name, rule)
         for name, rate in system.rhs.items():
             declare(names[name].name, constant=False)
             assign(model.createRateRule(), name, rate)

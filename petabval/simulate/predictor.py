@@ -241,6 +241,15 @@ class Predictor:
         """The states at each row, for a predictor with `all_states`."""
         return solution.outputs[self.point, : len(self.simulator.system.states)]
 
+    def symbols(self, solution: Solution) -> np.ndarray:
+        """The states and then the constants at each row."""
+        values = np.empty((self.n_points, len(self._position)))
+        for index, points in self._measured.items():
+            course = solution.courses[index]
+            values[points] = course.start
+            values[points, : course.states.shape[1]] = course.states
+        return values[self.point]
+
 
 def _end(protocol: Protocol) -> float:
     """When the period before the last ends: just before the last, whose events come after its changes."""

@@ -81,7 +81,7 @@ def study_cv(
     *rivals: ProblemLike,
     realisations: int = 100,
     noise: float = 0.1,
-    holdouts: Sequence[str] = (),
+    holdouts: Sequence[str] | None = None,
     seed: int = 0,
     **execution: Unpack[Execution],
 ) -> CvStudy:
@@ -95,8 +95,9 @@ def study_cv(
     first = problems[0]
     require_nominal(first)
     everything = np.arange(len(first.design.rows))
-    fixed = {f"not ({query})": HoldoutSplit(query).layout(first).folds[0].test_rows for query in holdouts}
-    fixed = fixed or {k: everything[v] for k, v in holdout_schemes(first.design, everything >= 0).items()}
+    fixed = {f"not ({query})": HoldoutSplit(query).layout(first).folds[0].test_rows for query in holdouts or ()}
+    if holdouts is None:
+        fixed = {k: everything[v] for k, v in holdout_schemes(first.design, everything >= 0).items()}
     StratifiedSplit().layout(first)  # a design that cannot be split is refused before any compile
 
     def compute(runner: Runner, record: dict[str, Any]) -> CvStudy:
@@ -119,7 +120,7 @@ def study_cv(
         cases = _cases(subsets, parameters, first.name)
         return CvStudy(record, {}, cases, _summary(cases, subsets, noise, first.name), subsets, parameters)
 
-    options = {"realisations": realisations, "noise": noise, "holdouts": list(holdouts), "seed": seed}
+    options = {"realisations": realisations, "noise": noise, "holdouts": holdouts, "seed": seed}
     return execute(CvStudy, "study cv", problems, options, execution, compute)
 
 

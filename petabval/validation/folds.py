@@ -36,7 +36,7 @@ def run_folds(
 ) -> list[ModelOutcome]:
     """A fold sees its own training rows and nothing else: no other fold, and not the full fit."""
     training = [[objective_for(simulator, fold.train_rows) for simulator in simulators] for fold in folds]
-    plans = [_fold(own, fold, search, seed) for own, fold in zip(training, folds, strict=True)]
+    plans = [fit_and_predict(own, fold, search, seed) for own, fold in zip(training, folds, strict=True)]
     expected = len(folds) * len(simulators) * (search.starts or TYPICAL_TASKS)
     by_fold = runner.drive("Fitting the folds", plans, expected)
     wholes = [objective_for(simulator) for simulator in simulators]
@@ -55,7 +55,7 @@ def run_folds(
     return outcomes
 
 
-def _fold(
+def fit_and_predict(
     training: Sequence[Shared[Objective]], fold: Fold, search: Search, seed: int
 ) -> Plan[tuple[list[Fit], list[HeldOut]]]:
     fits = yield from fit_rivals(training, search, seed_for(seed, fold.name))

@@ -1,0 +1,49 @@
+"""What the benchmarks share: where problems are, and how results are kept."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+
+RESULTS = Path(os.environ.get("PETABVAL_RESULTS", "results"))
+PUBLISHED = Path(os.environ.get("PETABVAL_SHARED", "../shared"), "corpus", "published")
+
+
+def locate(name):
+    """The YAML of a corpus problem by its first author, or of a bundled problem."""
+    from petabval.problem.load import locate as bundled
+
+    if name == "FujitaAll":
+        return next(PUBLISHED.glob("Fujita*/test_data/input_all_*.yaml"))
+    folder = next(PUBLISHED.glob(f"{name}_*"), None)
+    return folder / f"{folder.name}.yaml" if folder else bundled(name)
+
+
+def keep(name, rows):
+    """Write a table to the results folder, and print it."""
+    table = pd.DataFrame(rows)
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    table.to_csv(RESULTS / f"{name}.tsv", sep="\t", index=False)
+    print(table.to_string(index=False, float_format="{:.4g}".format), flush=True)
+    return table
+
+
+def command(*arguments, cache=None, timeout=None):
+    """Run petabval. The memory is that of its largest process, the compiler included."""
+    environment = os.environ | ({"PETABVAL_CACHE": str(cache)} if cache else {})
+    began = time.time()
+    line = [sys.executable, "-m", "petabval", *map(str, arguments)]
+    limited = ["timeout", str(timeout), *line] if timeout else line
+    with subprocess.Popen(limited, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+        output = run.stdout.read()
+        _, status, usage = os.wait4(run.pid, 0)
+    return {
+        "status": os.waitstatus_to_exitcode(status),
+        "seconds": time.time() - began,
+        "cpu": usage.ru_utime + usage.ru_stime,
+        "megabytes": usage.ru_maxrss / 1024,
+        "output": output,
+    }

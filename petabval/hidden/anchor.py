@@ -1,0 +1,175 @@
+"""The model linearised at one point, and the Gaussian posteriors that this implies.
+
+Outputs are nearly linear in the knots. One Jacobian therefore gives a proposal for whole
+trajectories, and an approximate evidence, under any switches and step variances.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.special import exprel
+
+from petabval.fitting import Objective
+from petabval.hidden.posterior import Active, Hyper, InputModel, residuals_at
+from petabval.simulate import Accuracy, SimulationError
+
+_CACHED_SETS = 50
+_REACH = 0.6  # in decades
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """In the coordinates of a set of switches. `factor` is the lower Cholesky factor of its precision."""
+
+    mean: np.ndarray
+    factor: np.ndarray
+    log_det: float  # of the factor
+    log_evidence: float  # up to a constant of the anchor
+
+    def whiten(self, z: np.ndarray) -> np.ndarray:
+        return (z - self.mean) @ self.factor
+
+    def colour(self, noise: np.ndarray) -> np.ndarray:
+        return self.mean + solve_lower(self.factor, noise, transposed=True)
+
+    def ridge(self, coordinate: int) -> np.ndarray:
+        """One marginal SD in a coordinate, with the others at their conditional means."""
+        white = solve_lower(self.factor, 1.0 * (np.arange(len(self.mean)) == coordinate))
+        return solve_lower(self.factor, white / np.sqrt(white @ white), transposed=True)
+
+    def log_density(self, z: np.ndarray) -> float:
+        white = self.whiten(z)
+        return float(self.log_det - 0.5 * (white @ white + len(z) * np.log(2 * np.pi)))
+
+
+def solve_lower(factor: np.ndarray, vector: np.ndarray, *, transposed: bool = False) -> np.ndarray:
+    """Straight to LAPACK, since SciPy's checks take longer than these small solves."""
+    return lapack.dtrtrs(factor, vector, lower=1, trans=int(transposed))[0] if len(vector) else vector
+
+
+@dataclass(eq=False)
+class Anchor:
+    x: np.ndarray
+    hyper: Hyper
+    columns: np.ndarray  # the position in the Jacobians of each entry of x, or -1
+    of_y: np.ndarray  # of the transformed values, in units of this point's sigmas
+    of_sigma: np.ndarray  # of ln(sigma), by the parameters alone
+    sigma: np.ndarray
+    weights: np.ndarray
+    target: np.ndarray  # the residuals that the linear model would have without any input
+    log_posterior: float
+    powers: np.ndarray  # of each parameter, see `bend`
+    _systems: dict[Active, tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=dict)
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def at(cls, model: InputModel, x: np.ndarray, hyper: Hyper, *, every_state: bool = True) -> "Anchor":
+        """Without `every_state`, it serves its own switches only, and costs much less."""
+        free = model.mask(tuple(range(len(model.states))) if every_state else hyper.active)
+        objective = Objective(model.simulator, free=free, predictor=model.predictor, analytic=False)
+        point = objective.evaluate(x, model.accuracy, profile=False)
+        if point.sigma is None:
+            raise SimulationError("the model cannot be simulated here")
+        try:
+            of_y, of_sigma = objective.standardised_jacobians(point, Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.PROBE)
+        except SimulationError:
+            of_y, of_sigma = objective.standardised_jacobians(point, Accuracy.FINE)
+        if not np.isfinite(of_y).all():
+            raise SimulationError("the sensitivities are not finite")
+        columns = np.where(free, np.cumsum(free) - 1, -1)
+        residuals, knots = residuals_at(model, point), model.knots[list(hyper.active)].ravel()
+        log_posterior = model.logliks(residuals, point.sigma).sum() + model.log_parameter_prior(x)
+        log_posterior += model.log_knot_prior(x, hyper).sum() + model.log_hyper_prior(hyper)
+        inputs = of_y[:, columns[knots]] @ x[knots]
+        weights, working = _expand(model, residuals)
+        target = working + inputs
+        of_sigma = of_sigma[:, columns[model.parameters]]
+        anchor = cls(x, hyper, columns, of_y, of_sigma, point.sigma, weights, target, float(log_posterior), np.zeros(len(model.parameters)))
+        # A draw's own residuals are noisy, so expand the likelihood at the linear model's best fit.
+        own = model.coordinates(hyper.active)
+        for _ in range(3):
+            moved = of_y[:, columns[own]] @ (anchor.gaussian(model, hyper).mean - x[own])
+            weights, working = _expand(model, residuals - moved)
+            anchor = replace(anchor, weights=weights, target=working + moved + inputs, _systems={})
+        return replace(anchor, powers=anchor._fit_powers(model, residuals)) if every_state else anchor
+
+    def bend(self, model: InputModel, parameters: np.ndarray) -> np.ndarray:
+        """The parameter values at which the linear model behaves as the true one does at these.
+
+        An input that offsets a reaction is proportional to its rate constant, not to the
+        constant's logarithm. A Box-Cox transformation of each parameter allows for that.
+        """
+        here = self.x[model.parameters]
+        return here + (parameters - here) * exprel(np.minimum(self.powers * (parameters - here), 20))
+
+    def _fit_powers(self, model: InputModel, residuals: np.ndarray) -> np.ndarray:
+        """Step along each parameter's ridge, and see how much of the error is a longer or shorter step."""
+        gaussian, own = self.gaussian(model, self.hyper), model.coordinates(self.hyper.active)
+        jacobian = self.linear_system(model, self.hyper.active)[0]
+        powers, decades = np.zeros(len(model.parameters)), model.space.decade(self.x)
+        for which, index in enumerate(model.parameters):
+            at = len(own) - len(powers) + which
+            direction, x = gaussian.ridge(at), self.x.copy()
+            if model.space.logarithmic[index] and direction[at] > 0.08 * decades[index]:
+                step = 0.15 * decades[index]
+                x[own] += step * direction / direction[at]
+                if (point := model.plain.evaluate(x, model.accuracy)).y is not None:
+                    actual = residuals - model.noise.residuals(model.data, point.y, self.sigma)
+                    error, column = actual - jacobian @ (x - self.x)[own], jacobian[:, at]
+                    limit = np.log(10) / decades[index]  # a power of 1 or -1 of the linear value
+                    powers[which] = np.clip(2 * (column @ error) / (column @ column + 1) / step**2, -limit, limit)
+        return powers
+
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_systems": {}}
+
+    def linear_system(self, model: InputModel, active: Active) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The Jacobian, the precision without the knots' prior, and the gradient at zero inputs."""
+        if active not in self._systems:
+            if len(self._systems) * len(self.sigma) * (1 + model.n_steps) > _CACHED_SETS * 5_000:
+                self._systems.clear()
+            jacobian = self.of_y[:, self.columns[model.coordinates(active)]]
+            weighted = jacobian * self.weights[:, None]
+            precision, gradient = jacobian.T @ weighted, self.target @ weighted
+            own, prior = slice(len(gradient) - len(model.parameters), None), model.prior
+            slope, curvature = prior.slope_and_curvature(self.x)
+            # Along a flat direction the bounds limit a step, and the linearisation does too.
+            reach = np.minimum(prior.sd, _REACH * model.space.decade(self.x))
+            precision[own, own] += np.diag((curvature + reach**-2)[model.parameters])
+            precision[own, own] += self.of_sigma.T @ (model.noise.sigma_information()[:, None] * 0.75 * self.of_sigma)
+            gradient[own] -= slope[model.parameters]
+            precision[np.diag_indices_from(precision)] *= 1 + 1e-11  # rounding must not make it indefinite
+            self._systems[active] = (jacobian, precision, gradient)
+        return self._systems[active]
+
+    def gaussian(self, model: InputModel, hyper: Hyper) -> Gaussian:
+        _, precision, gradient = self.linear_system(model, hyper.active)
+        precision, size, variances = precision.copy(), model.n_steps, hyper.variances
+        for i, variance in enumerate(variances):
+            precision[i * size : (i + 1) * size, i * size : (i + 1) * size] += model.knot_precision() / variance
+        factor, failed = lapack.dpotrf(precision, lower=1) if len(gradient) else (precision, 0)
+        if failed:
+            raise SimulationError("the linearised posterior is degenerate")
+        white = solve_lower(factor, gradient)
+        mean = solve_lower(factor, white, transposed=True)
+        mean[len(variances) * size :] += self.x[model.parameters]
+        log_det = float(np.log(factor.diagonal()).sum())
+        return Gaussian(mean, factor, log_det, float(0.5 * white @ white - log_det - 0.5 * size * np.log(variances).sum()))
+
+    def surrogate(self, model: InputModel, hyper: Hyper) -> float:
+        """The log posterior of the switches and their ln(tau^2), were the model linear."""
+        return self.gaussian(model, hyper).log_evidence + model.log_hyper_prior(hyper)
+
+    def log_mass(self, model: InputModel) -> float:
+        """Laplace's estimate of the posterior mass of this anchor's switches."""
+        gaussian = self.gaussian(model, self.hyper)
+        return self.log_posterior - gaussian.log_density(gaussian.mean)
+
+
+def _expand(model: InputModel, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and residuals of a least-squares problem with the likelihood's slope."""
+    exact = model.weights(residuals)
+    # The Student-t's mean curvature, and less for the rows that it treats as outliers.
+    weights = np.minimum(exact, 1) * (2 * model.shape + 1) / (2 * model.shape + 2)
+    return weights, exact * residuals / weights

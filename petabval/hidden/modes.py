@@ -1,0 +1,169 @@
+"""Find the sets of states that could explain the data, and linearise at the best fit of each."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from petabval.fitting.descent import Goal, descend
+from petabval.hidden.anchor import Anchor, solve_lower
+from petabval.hidden.posterior import Active, Hyper, InputModel, InputObjective, residuals_at
+from petabval.hidden.prior import squared_steps
+from petabval.parallel import Plan, Shared
+from petabval.simulate import Accuracy, SimulationError
+
+_TAU2_GRID = np.geomspace(1e-3, 1e2, 8)
+_LAMBDA2 = 0.01
+_RELEVANT = 15.0  # in log posterior mass below the best
+_MAX_ACTIVE = 8
+_STRIDE = 2.0
+_PLATEAU = 8.0
+
+
+@dataclass(frozen=True)
+class Mode:
+    anchor: Anchor
+    log_mass: float
+
+    @property
+    def active(self) -> Active:
+        return self.anchor.hyper.active
+
+
+def find_modes(shared: Shared[InputModel], starts: list[np.ndarray], width: int, deadline: float) -> Plan[list[Mode]]:
+    """A greedy search, in which the linear model proposes `width` sets at a time for a real fit.
+
+    `starts` are parameter values without inputs, the best fit first. Returns the modes, best first.
+    """
+    model = shared.value
+    nothing = Hyper((), np.full(len(model.states), model.net.median_tau2), _LAMBDA2)
+    (empty,) = yield [partial(fit_mode, shared, starts[0], nothing, deadline)]
+    if empty is None:
+        raise SimulationError("the fitted model has no usable sensitivities")
+    modes, tried = [empty], {empty.active}
+    previous = None
+    while modes[0] is not previous and len(modes[0].active) < _MAX_ACTIVE and (previous is None or time.time() < deadline):
+        previous = modes[0]
+        proposals = _promising(model, previous, tried, width)
+        tried |= {hyper.active for hyper in proposals}
+        # An input can stand in for a whole reaction, so one set may have distant optima.
+        others = [x for x in (starts[1:] if previous is empty else starts[:1]) if _are_apart(model, x, previous.anchor.x)]
+        pairs = [(x, h) for rank, h in enumerate(proposals) for x in [previous.anchor.x, *others * (rank < width / 2)]]
+        for mode in filter(None, (yield [partial(fit_mode, shared, x, hyper, deadline) for x, hyper in pairs])):
+            if all(m.active != mode.active or _are_apart(model, m.anchor.x, mode.anchor.x) for m in modes):
+                modes.append(mode)
+        modes.sort(key=lambda mode: -mode.log_mass)
+    return [m for i, m in enumerate(modes) if m is empty or (m.log_mass > modes[0].log_mass - _RELEVANT and i < 2 * width)]
+
+
+def _are_apart(model: InputModel, a: np.ndarray, b: np.ndarray) -> bool:
+    return bool((np.abs(a - b) > 0.5 * model.space.decade(a))[model.plain.free & model.predictor.dynamic].any())
+
+
+def _promising(model: InputModel, mode: Mode, tried: set[Active], width: int) -> list[Hyper]:
+    """One state more or fewer."""
+    anchor, scored = mode.anchor, []
+    for state in range(len(model.states)):
+        active = tuple(sorted(set(mode.active) ^ {state}))
+        if active not in tried:
+            hyper = _tune(model, anchor, replace(anchor.hyper, active=active), [state] if state in active else [])
+            scored.append((anchor.surrogate(model, hyper), hyper))
+    scored.sort(key=lambda pair: -pair[0])
+    # Where the linear model sees no case for more inputs, the sampler's own moves will do.
+    floor = anchor.surrogate(model, anchor.hyper) - (3 if mode.active else 6)
+    return [hyper for rank, (value, hyper) in enumerate(scored[:width]) if value > floor or not (rank or mode.active)]
+
+
+def _tune(model: InputModel, anchor: Anchor, hyper: Hyper, states: list[int]) -> Hyper:
+    """Choose each state's tau^2 by the linear model's evidence: on a grid, then between its points."""
+    for state in states:
+
+        def options(values: np.ndarray, hyper: Hyper = hyper, state: int = state) -> list[Hyper]:
+            return [replace(hyper, tau2=np.where(np.arange(len(hyper.tau2)) == state, v, hyper.tau2)) for v in values]
+
+        coarse = max(options(_TAU2_GRID), key=partial(anchor.surrogate, model))
+        hyper = max(options(coarse.tau2[state] * np.array([0.55, 1, 1.8])), key=partial(anchor.surrogate, model))
+    return hyper
+
+
+def fit_mode(shared: Shared[InputModel], start: np.ndarray, hyper: Hyper, deadline: float) -> Mode | None:
+    """Alternate between the best fit, and the noise and step variances that suit it."""
+    model = shared.value
+    accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
+    goal = Goal(0.1, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline)
+    held = noise_parameters(model, start)
+    try:
+        x = descend(InputObjective(model, hyper, held, robust=False), model.restrict(start, hyper.active), goal)[0].x
+        for _ in range(4):
+            anchor = Anchor.at(model, x, hyper, every_state=False)
+            tuned, noisy = _tune(model, anchor, hyper, list(hyper.active)), _update_noise(model, anchor, held)
+            settled = np.abs(np.log(tuned.tau2 / hyper.tau2)).max(initial=0) < 0.7 and np.allclose(noisy, x, atol=0.03 * model.space.decade(x))
+            hyper = tuned
+            x = descend(InputObjective(model, hyper, held, robust=True), noisy, goal)[0].x
+            if settled:
+                break
+        anchor = Anchor.at(model, x, hyper)
+        return Mode(anchor, anchor.log_mass(model))
+    except SimulationError:
+        return None
+
+
+def explore(shared: Shared[InputModel], mode: Mode, steps: int, seed: int, deadline: float) -> list[Anchor]:
+    """Anchors along the ridges and plateaus around a mode, which a chain would be slow to find.
+
+    This is a random walk in the parameters on Laplace's approximation. It only builds proposals.
+    """
+    model, rng, anchors = shared.value, np.random.default_rng(seed), []
+    goal = Goal(1.0, model.accuracy, model.accuracy, 2, begin_roughly=False)
+    anchor, log_mass, held = mode.anchor, mode.log_mass, noise_parameters(model, mode.anchor.x)
+    for _ in range(steps):
+        if time.time() > deadline:
+            break
+        hyper, x = anchor.hyper, anchor.x.copy()
+        try:
+            gaussian, own = anchor.gaussian(model, hyper), model.coordinates(hyper.active)
+            white = np.zeros(len(own))
+            white[-len(model.parameters) :] = rng.normal(size=len(model.parameters)) * ~held[model.parameters]
+            # Long steps in the loosest directions. The fit that follows mends the stiff ones.
+            x[own] = np.clip(gaussian.colour(_STRIDE * white), model.prior.lower[own], model.prior.upper[own])
+            x = descend(InputObjective(model, hyper, held, robust=True, near=x), x, goal)[0].x
+            squares = squared_steps(x[model.knots[list(hyper.active)]]).sum(axis=1) / model.n_steps
+            tau2 = hyper.tau2.copy()
+            tau2[list(hyper.active)] = np.maximum(0.5 * tau2[list(hyper.active)] + squares, model.net.median_tau2 / 2)
+            trial = Anchor.at(model, x, replace(hyper, tau2=tau2))
+            mass = trial.log_mass(model)
+        except SimulationError:
+            continue
+        if mass > mode.log_mass - _PLATEAU:
+            anchors.append(trial)
+            if np.log(rng.uniform()) < (mass - log_mass) / 3:
+                anchor, log_mass = trial, mass
+    return anchors
+
+
+def noise_parameters(model: InputModel, x: np.ndarray) -> np.ndarray:
+    """A mask of those that only the sigmas use. Fitted jointly with many knots, they would shrink to zero."""
+    static = model.plain.free & ~model.predictor.dynamic
+    held = np.zeros(len(x), dtype=bool)
+    if static.any() and (solution := model.plain.evaluate(x, model.accuracy).solution) is not None:
+        of_y, of_sigma = model.predictor.differentiate(solution, x, static)
+        held[static] = of_sigma.any(axis=0) & ~of_y.any(axis=0)
+    return held
+
+
+@np.errstate(all="ignore")
+def _update_noise(model: InputModel, anchor: Anchor, held: np.ndarray) -> np.ndarray:
+    """Rescale each noise parameter to its residuals, allowing for the freedom that the fit has used."""
+    x = anchor.x.copy()
+    if not held.any():
+        return x
+    jacobian = anchor.linear_system(model, anchor.hyper.active)[0]
+    leverage = anchor.weights * (solve_lower(anchor.gaussian(model, anchor.hyper).factor, jacobian.T) ** 2).sum(axis=0)
+    residuals = residuals_at(model, model.plain.evaluate(x, model.accuracy))
+    slopes = anchor.of_sigma[:, held[model.parameters]]
+    share = np.abs(slopes) / np.abs(slopes).max(axis=0)
+    ratio = (model.weights(residuals) * residuals**2) @ share / np.maximum((1 - leverage) @ share, 0.5)
+    factor = np.ones(len(x))
+    factor[held] = np.clip(np.nan_to_num(np.sqrt(ratio), nan=1), 0.2, 5)
+    return np.where(held, np.clip(model.space.scaled(model.space.linear(x) * factor), model.prior.lower, model.prior.upper), x)

@@ -1,0 +1,159 @@
+"""Run chains until they agree and have enough effective samples, or the budget ends."""
+
+import contextlib
+import copy
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import cycle, islice
+
+import numpy as np
+
+from petabval.hidden.anchor import Anchor
+from petabval.hidden.atlas import Atlas
+from petabval.hidden.chain import Chain, ChainState
+from petabval.hidden.modes import Mode, explore
+from petabval.hidden.posterior import InputModel
+from petabval.parallel import Plan, Shared, seed_for
+from petabval.simulate import SimulationError
+
+_MONITORED = 0.02  # states that are on more rarely than this have too few draws to diagnose
+_MAX_ANCHOR_ENTRIES = 4_000_000
+_MAX_DRAW_ENTRIES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Effort:
+    effective_samples: int = 400
+    max_rhat: float = 1.02
+    chains: int = 4
+    warm_up: int = 35  # sweeps in each phase
+    phases: int = 4  # each adds some of the chains' positions to the atlas
+    anchors: int = 160
+    first_round: int = 250
+    width: int = 6  # sets of states that the search for modes fits at a time
+    max_sweeps: int = 4_000  # of each chain
+    work: float = 1.6e7  # the budget, in the units of `sweep_cost`: a few CPU minutes
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Each array begins with chain and draw."""
+
+    parameters: np.ndarray  # on their scales
+    knots: np.ndarray  # visible state, condition, knot
+    active: np.ndarray
+    tau2: np.ndarray
+    lambda1: np.ndarray
+    lambda2: np.ndarray
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    converged: bool
+    ess: np.ndarray  # of each visible state: the least of its switch and its knots
+    rhat: np.ndarray
+    sweeps: int  # of each chain, after the warm-up
+
+
+def sweep_cost(model: InputModel, n_active: int) -> float:
+    """A count and not a clock, so that a seed gives one result on any machine."""
+    n_states, n_experiments = len(model.simulator.system.states), len(model.simulator.design.experiments)
+    unknowns = len(model.parameters) + (n_active + 1) * model.n_steps
+    return 200 + n_experiments * (100 + 25 * n_states) + 0.5 * len(model.data) + 1e-4 * unknowns**3 + 1e-4 * unknowns**2 * len(model.data)
+
+
+def _sweeps(atlas: Shared[Atlas], state: ChainState, count: int, deadline: float, *, adapt: bool) -> Iterator[Chain]:
+    """Yield the chain after each sweep, and keep `state` up to date."""
+    chain = Chain(atlas.value, state, adapt=adapt)
+    for done in range(count):
+        if done >= 8 and time.time() > deadline:
+            return
+        with contextlib.suppress(SimulationError):  # a degenerate linearisation proposes nothing
+            chain.sweep()
+        state.x, state.hyper = chain.position.x, chain.hyper
+        yield chain
+
+
+def warm_up(atlas: Shared[Atlas], state: ChainState, sweeps: int, n_anchors: int, deadline: float) -> tuple[ChainState, list[Anchor]]:
+    """Tune the moves, and linearise along the way."""
+    state, anchors = copy.deepcopy(state), []
+    state.tried["hop"] = state.accepted["hop"] = 0
+    stops = np.linspace(sweeps - 1, 0, n_anchors, endpoint=False).astype(int)
+    for done, chain in enumerate(_sweeps(atlas, state, sweeps, deadline, adapt=True)):
+        if done in stops:
+            with contextlib.suppress(SimulationError):
+                anchors.append(Anchor.at(chain.model, state.x, state.hyper))
+    state.hops = 3 if state.accepted["hop"] > 0.04 * state.tried["hop"] else 1
+    return state, anchors
+
+
+def advance(atlas: Shared[Atlas], state: ChainState, count: int, thin: int, deadline: float) -> tuple[ChainState, list[tuple[np.ndarray, ...]]]:
+    state, draws = copy.deepcopy(state), []
+    for chain in islice(_sweeps(atlas, state, count, deadline, adapt=False), 0, None, thin):
+        model, x, hyper = chain.model, state.x, state.hyper
+        on = np.zeros(len(model.states), dtype=bool)
+        on[list(hyper.active)] = True
+        lambda1 = model.net.draw_lambda1(hyper.tau2, state.rng)
+        draws.append((x[model.parameters], x[model.knots], on, hyper.tau2, lambda1, np.array(hyper.lambda2)))
+    return state, draws
+
+
+def sample(shared: Shared[InputModel], modes: list[Mode], effort: Effort, seed: int, deadline: float) -> Plan[tuple[Draws, Diagnostics]]:
+    model = shared.value
+    budget = int(np.clip(effort.work / sweep_cost(model, len(modes[0].active)) / effort.chains, 40, effort.max_sweeps))
+    # Chains start in every mode that could matter, so that R-hat shows if they cannot cross.
+    rivals = [mode for mode in modes if mode.log_mass > modes[0].log_mass - 4]
+    begun = list(islice(cycle(rivals), effort.chains))
+    states = [ChainState(m.anchor.x, m.anchor.hyper, np.random.default_rng(seed_for(seed, c))) for c, m in enumerate(begun)]
+    # An anchor costs about one plain solve for each sensitivity.
+    sweeps_each = (len(model.parameters) + model.knots[:, 0].size) / 6
+    affordable = min(0.2 * budget * effort.chains / sweeps_each, _MAX_ANCHOR_ENTRIES / modes[0].anchor.of_y.size)
+    share = min(effort.anchors, affordable) / effort.chains
+    visited: list[Anchor] = []
+    if model.predictor.dynamic[model.parameters].any() and share >= 4:
+        walks = yield [partial(explore, shared, mode, int(share), seed_for(seed, "walk", c), deadline) for c, mode in enumerate(begun)]
+        visited = [anchor for walk in walks for anchor in walk or ()]
+        states = [replace(s, x=w[-1].x, hyper=w[-1].hyper) if w else s for s, w in zip(states, walks, strict=True)]
+    n_anchors = round(share / 2 / effort.phases)
+    atlas, sweeps = Shared(Atlas, shared, modes, visited), min(effort.warm_up, budget // 6)
+    for phase in range(effort.phases + 1):
+        # The last phase only tunes the moves to the finished atlas.
+        results = yield [partial(warm_up, atlas, state, sweeps, n_anchors * (phase < effort.phases), deadline) for state in states]
+        states = [result[0] if result else state for result, state in zip(results, states, strict=True)]
+        if new := [anchor for result in filter(None, results) for anchor in result[1]]:
+            visited = visited + new
+            atlas = Shared(Atlas, shared, modes, visited)
+    thin = 1 + budget * effort.chains * model.knots.size // _MAX_DRAW_ENTRIES
+    kept: list[list[tuple[np.ndarray, ...]]] = [[] for _ in states]
+    done, sweeps = 0, min(effort.first_round, budget)
+    while True:
+        sweeps = max(sweeps, 8 * thin)
+        results = yield [partial(advance, atlas, state, sweeps, thin, deadline) for state in states]
+        if not any(results):
+            raise SimulationError("every chain was lost with its worker")
+        kept = [old + result[1] for old, result in zip(kept, results, strict=True) if result]
+        states, done = [result[0] for result in filter(None, results)], done + sweeps
+        length = min(map(len, kept))
+        draws = Draws(*(np.array([[draw[i] for draw in chain[:length]] for chain in kept]) for i in range(6)))
+        diagnostics = diagnose(draws, effort, length * thin)
+        if diagnostics.converged or done >= budget or time.time() > deadline:
+            return draws, diagnostics
+        shortfall = effort.effective_samples / max(np.nanmin(diagnostics.ess, initial=np.inf), 1)
+        sweeps = int(min(np.clip(1.15 * shortfall - 1, 0.3, 1) * done, budget - done, 4 * effort.first_round))
+
+
+def diagnose(draws: Draws, effort: Effort, sweeps: int) -> Diagnostics:
+    from arviz_stats.base import array_stats  # slow to import
+
+    ess, rhat = np.full((2, draws.active.shape[2]), np.nan)
+    for state in np.flatnonzero(draws.active.mean(axis=(0, 1)) >= _MONITORED):
+        knots = draws.knots[:, :, state].reshape(*draws.active.shape[:2], -1)
+        series = np.moveaxis(np.concatenate([knots, draws.active[:, :, [state]]], axis=2), 2, 0)
+        series = series[np.ptp(series, axis=(1, 2)) > 0]
+        with np.errstate(all="ignore"):
+            ess[state] = np.nanmin(array_stats.ess(series), initial=series[0].size) if len(series) else 0
+            rhat[state] = np.nanmax(array_stats.rhat(series, method="z_scale"), initial=1) if len(series) else np.inf
+    converged = not ((ess < effort.effective_samples).any() or (rhat > effort.max_rhat).any())
+    return Diagnostics(converged, ess, rhat, sweeps)

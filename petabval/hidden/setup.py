@@ -1,0 +1,54 @@
+"""Fit the model as it is, and size the inputs to its states."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from petabval.errors import InputError
+from petabval.fitting import Fit, Objective, Search, fit_rivals, objective_for, prepare
+from petabval.fitting.multistart import TYPICAL_TASKS
+from petabval.hidden.augment import augment
+from petabval.hidden.posterior import InputModel
+from petabval.hidden.spline import Spline
+from petabval.parallel import Runner, Shared, seed_for
+from petabval.problem import Problem
+from petabval.simulate import Accuracy
+from petabval.simulate.trajectories import Trajectories, state_sizes
+
+
+@dataclass(frozen=True)
+class Setup:
+    model: Shared[InputModel]
+    fit: Fit
+    starts: list[np.ndarray]  # in the augmented problem: the best fit, then the nominal values
+
+
+def set_up(
+    problem: Problem, spline: Spline, states: list[str], search: Search, seed: int, runner: Runner, known: dict[str, float] | None = None
+) -> Setup:
+    """`known` is a fit of the problem that has been found already."""
+    (simulator,) = prepare([augment(problem, spline, states).without_inputs()], runner)
+    shared = objective_for(simulator)
+    plan = fit_rivals([shared], Search(1) if known else search, seed_for(seed, "all"), [[known]] if known else ())
+    (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
+    if fit.failed:
+        raise InputError(f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its bounds and formulas.")
+    objective, x = shared.value, fit.best.x
+    sizes = state_sizes(problem.system, Trajectories(simulator.value, spline.grid)(x))
+    model = Shared(InputModel, augment(problem, spline, states, sizes), loosest_accuracy(objective, x))
+    space = model.value.space
+    best = space.vector(objective.space.values(x), space.nominal)
+    nominal = np.where(np.isnan(space.nominal), best, space.nominal)
+    return Setup(model, fit, [best, nominal])
+
+
+def loosest_accuracy(objective: Objective, x: np.ndarray) -> Accuracy:
+    """The cheapest tolerances whose error is far below the noise. Some models amplify it much."""
+    exact = objective.evaluate(x, Accuracy.FINE, profile=False)
+    for accuracy in (Accuracy.SAMPLE, Accuracy.SEARCH):
+        loose = objective.evaluate(x, accuracy, profile=False)
+        if loose.y is not None and exact.y is not None and exact.sigma is not None:
+            error = objective.noise.residuals(loose.y, exact.y, exact.sigma)
+            if error @ error < 0.05**2:
+                return accuracy
+    return Accuracy.FINE
