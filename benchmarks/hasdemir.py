@@ -4,7 +4,6 @@ Usage: python benchmarks/hasdemir.py [simulated] [nested] [real]
 """
 
 import sys
-from dataclasses import replace
 
 import numpy as np
 from common import RESULTS, command, keep, locate
@@ -63,11 +62,11 @@ def real():
     compare("hasdemir_hog", {"full": "hog/full", "simplified": "hog/simplified"}, queries)
     fujita = load_problem(locate("FujitaAll"))
     # The rival has no receptor turnover.
-    off = replace(fujita.design.parameters["EGFR_turnover"], estimate=False, nominal=1e-8)
+    rival = fujita.with_fixed({"EGFR_turnover": 1e-8})
     inputs = {"steps": "EGF_end > 60 and EGF_rate == 0", "pulses": "EGF_end == 60", "ramps": "EGF_rate > 0"}
     queries = {name: f"not ({query})" for name, query in inputs.items()}
     queries |= {"/".join(k for k in inputs if k != name): query for name, query in inputs.items()}
-    compare("hasdemir_fujita", {"full": fujita, "no_turnover": fujita.with_parameters([off])}, queries)
+    compare("hasdemir_fujita", {"full": fujita, "no_turnover": rival}, queries)
 
 
 if __name__ == "__main__":

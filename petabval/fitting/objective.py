@@ -45,7 +45,6 @@ class Objective:
         rows: np.ndarray | None = None,
         free: np.ndarray | None = None,
         *,
-        data: np.ndarray | None = None,
         predictor: Predictor | None = None,
         analytic: bool = True,
     ) -> None:
@@ -54,7 +53,7 @@ class Objective:
         self.simulator, self.space = simulator, simulator.space
         self.rows = np.arange(len(design.rows)) if rows is None else rows
         self.predictor = predictor or Predictor(simulator, design.rows.iloc[self.rows])
-        self.data = design.data[self.rows] if data is None else data
+        self.data = design.data[self.rows]
         self.noise = design.noise[self.rows]
         self.prior = joint_prior(self.space)
         self.free = tied_parameters(simulator, self.rows) if free is None else free

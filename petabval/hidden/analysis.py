@@ -110,6 +110,7 @@ def _bden(setup: Setup, seed: int, runner: Runner, facts: dict[str, Any]) -> Out
         "probability": draws.active.mean(axis=(0, 1)),
         "probability_narrow": slab_probabilities(model, draws, 1 / _SLAB_FACTOR),
         "probability_wide": slab_probabilities(model, draws, _SLAB_FACTOR),
+        "probability_error": diagnostics.error,
         "ess": diagnostics.ess,
         "rhat": diagnostics.rhat,
     }
@@ -128,7 +129,7 @@ def summarise(model: InputModel, draws: Draws) -> Summaries:
 
 def _den(setup: Setup, seed: int, runner: Runner, facts: dict[str, Any]) -> Outcome:
     model = setup.model.value
-    fit = fit_den(model, setup.starts[0], runner.deadline)
+    fit = fit_den(model, setup.starts, runner.deadline)
     facts |= {"alpha1": fit.alpha1, "alpha2": fit.alpha2}
     parameters, knots = fit.x[model.parameters][None], fit.x[model.knots][None]
     columns = {"probability": np.full(len(model.visible), np.nan)}

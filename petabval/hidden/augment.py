@@ -34,8 +34,7 @@ class Augmented:
 
     def without_inputs(self) -> Problem:
         """The original problem on the augmented model, which needs no compile of its own."""
-        known = self.problem.design.parameters
-        return self.problem.with_parameters(replace(known[name], estimate=False) for name in self.knot_ids.ravel())
+        return self.problem.with_fixed(dict.fromkeys(self.knot_ids.ravel(), 0.0))
 
 
 def eligible_states(problem: Problem, wanted: Sequence[str] | None = None) -> list[str]:

@@ -4,18 +4,21 @@ It minimises chi^2 / 2 + alpha1 |u| + alpha2 u^2, integrated over time, where u 
 units of its state's size per duration.
 """
 
+import contextlib
 from dataclasses import dataclass
 
 import numpy as np
 
 from petabval.fitting import Objective
 from petabval.fitting.descent import Goal, descend
+from petabval.fitting.objective import Point
 from petabval.hidden.modes import noise_parameters
 from petabval.hidden.posterior import InputModel, residuals_at
 from petabval.simulate import Accuracy, SimulationError
 
 _ROUNDING = 1e-3  # of the cusp of |u|
 _FOLDS = 4
+_FIRST_ALPHAS = (10.0, 0.1)
 _ALPHA1 = np.geomspace(300, 0.1, 8)
 _RIDGE_SHARES = (0.01, 0.3)  # alpha2 / alpha1
 
@@ -54,21 +57,25 @@ class _Penalised(Objective):
         return gradient, hessian
 
 
-def fit_den(model: InputModel, start: np.ndarray, deadline: float = np.inf) -> DenFit:
-    """A first fit gives the linearisation on which the alphas are cross-validated."""
+def fit_den(model: InputModel, starts: list[np.ndarray], deadline: float = np.inf) -> DenFit:
+    """A first fit gives the linearisation on which the alphas are cross-validated.
+
+    `starts` have no inputs, and the first gives the noise levels.
+    """
     accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
-    goal, held = Goal(0.05, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline), noise_parameters(model, start)
-    alphas, x = (3.0, 0.1), start
-    for _ in range(2):
-        objective = _Penalised(model, held, *alphas)
-        try:
-            alphas, guess = _cross_validate(model, objective, x, choose=x is not start)
-        except (SimulationError, np.linalg.LinAlgError):
-            break
+    goal, held = Goal(0.05, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline), noise_parameters(model, starts[0])
+
+    def fit(x: np.ndarray, *, choose: bool) -> tuple[Point, tuple[float, float]]:
+        alphas, guess = _FIRST_ALPHAS, x
+        with contextlib.suppress(SimulationError, np.linalg.LinAlgError):
+            alphas, guess = _cross_validate(model, _Penalised(model, held, *alphas), x, choose=choose)
         objective = _Penalised(model, held, *alphas)
         begin = min((guess, x + 0.1 * (guess - x), x), key=lambda v: objective.evaluate(v, accuracy).value)
-        x = descend(objective, begin, goal)[0].x
-    return DenFit(x, *alphas)
+        return descend(objective, begin, goal)[0], alphas
+
+    firsts = [fit(np.where(held, starts[0], x), choose=False)[0] for x in starts]
+    point, alphas = fit(min(firsts, key=lambda p: p.value).x, choose=True)
+    return DenFit(point.x, *alphas)
 
 
 def _cross_validate(model: InputModel, objective: _Penalised, x: np.ndarray, *, choose: bool) -> tuple[tuple[float, float], np.ndarray]:
@@ -98,8 +105,8 @@ def _cross_validate(model: InputModel, objective: _Penalised, x: np.ndarray, *, 
         for test in (fold == k for k in np.unique(fold)):
             for i, option in enumerate(grid):
                 errors[i, test] = (target[test] - jacobian[test] @ solve(~test, option, ones, 10)) ** 2
-        excess = errors - errors[np.argmin(errors.sum(axis=1))]
-        alphas = grid[int(np.argmax(excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(len(target))))]
+        best = errors[np.argmin(errors.sum(axis=1))]
+        alphas = grid[int(np.argmax(errors.mean(axis=1) <= best.mean() + best.std() / np.sqrt(len(best))))]
     guess = model.restrict(x, ())
     guess[objective.free] += solve(np.ones(len(target), dtype=bool), alphas, ones, 40)
     return alphas, np.clip(guess, model.prior.lower, model.prior.upper)

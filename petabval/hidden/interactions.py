@@ -16,7 +16,7 @@ from petabval.sbml.system import System
 COLUMNS = ["source", "target", "kind", "sign", "score", "r_state", "r_state_lagged", "lag", "r_input", "r_input_lagged", "r_state_sd"]
 _MAX_LAG = 0.1  # of the time points: at any lag, one smooth curve would match another
 _PRIOR_DRAWS = 200
-_EXPLAINED = 0.9  # an input must correlate better than this share of the prior's draws
+_EXPLAINED = 0.75  # an input that correlates less, and less than this share of the prior's draws, is exogenous
 
 
 def correlations(a: np.ndarray, b: np.ndarray, lag: int = 0) -> np.ndarray:
@@ -64,12 +64,14 @@ def find_interactions(
             row |= {"lag": np.median(lags) / inputs.shape[-1], "r_state_sd": plain.std(), "r_input": np.nan, "r_input_lagged": np.nan}
             # A reaction's flux has the sign of its slope, so an input of the other sign is not one.
             strength = beaten[source] * (1 if np.sign(r) == direction else 0.5)
+            beaten[source] = max(strength, abs(r) * (np.sign(r) == direction))
             is_wrong = effects[target, source] * r < 0
             if weights[source] > 0.5 and source != target and (both := others[:, source].any(axis=(1, 2))).any():
                 paired = _best_lag(own[both], others[both, source])[0]
                 row |= {"r_input": np.median(correlations(own[both], others[both, source])), "r_input_lagged": np.median(paired)}
                 strength = (strength + abs(row["r_input_lagged"]) * 1.2) / 2.2
                 is_wrong = row["r_input_lagged"] * r > 0
+                beaten[source] = max(beaten[source], abs(row["r_input_lagged"]))
             else:
                 strength /= 1.1  # an input on the source too is the stronger sign
             row |= {"kind": "wrong" if is_wrong else "missing", "sign": int(np.sign(r) * (-1 if is_wrong else 1))}

@@ -54,7 +54,8 @@ def find_modes(shared: Shared[InputModel], starts: list[np.ndarray], width: int,
             if all(m.active != mode.active or _are_apart(model, m.anchor.x, mode.anchor.x) for m in modes):
                 modes.append(mode)
         modes.sort(key=lambda mode: -mode.log_mass)
-    return [m for i, m in enumerate(modes) if m is empty or (m.log_mass > modes[0].log_mass - _RELEVANT and i < 2 * width)]
+    single = next((m for m in modes if len(m.active) == 1), None)
+    return [m for i, m in enumerate(modes) if m is empty or m is single or (m.log_mass > modes[0].log_mass - _RELEVANT and i < 2 * width)]
 
 
 def _are_apart(model: InputModel, a: np.ndarray, b: np.ndarray) -> bool:

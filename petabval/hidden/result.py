@@ -12,7 +12,7 @@ from petabval.report import Page
 from petabval.results import Result
 
 LIKELY = 0.5
-_DEN_AREA = 0.05  # of a state's size: below it, DEN has selected nothing
+DEN_AREA = 0.05  # of a state's size: below it, DEN has selected nothing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +36,7 @@ class HiddenInputs(Result):
         if self.run["hidden"]["method"] == "bden":
             return self.states[self.states["probability"] > LIKELY]
         areas = self.states["relative_area"]
-        return self.states[areas > max(_DEN_AREA, 0.2 * areas.max())]
+        return self.states[areas > max(DEN_AREA, 0.2 * areas.max())]
 
     def label(self, state: str) -> str:
         name = self.problems["original"].system.names.get(state, state)

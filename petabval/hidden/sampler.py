@@ -18,7 +18,7 @@ from petabval.hidden.posterior import InputModel
 from petabval.parallel import Plan, Shared, seed_for
 from petabval.simulate import SimulationError
 
-_MONITORED = 0.02  # states that are on more rarely than this have too few draws to diagnose
+_MONITORED = 0.25  # of states that are on more rarely, only the probability is diagnosed
 _MAX_ANCHOR_ENTRIES = 4_000_000
 _MAX_DRAW_ENTRIES = 10_000_000
 
@@ -26,7 +26,7 @@ _MAX_DRAW_ENTRIES = 10_000_000
 @dataclass(frozen=True)
 class Effort:
     effective_samples: int = 400
-    max_rhat: float = 1.02
+    max_rhat: float = 1.03
     chains: int = 4
     warm_up: int = 35  # sweeps in each phase
     phases: int = 4  # each adds some of the chains' positions to the atlas
@@ -52,8 +52,10 @@ class Draws:
 @dataclass(frozen=True)
 class Diagnostics:
     converged: bool
-    ess: np.ndarray  # of each visible state: the least of its switch and its knots
+    shortfall: float  # the samples needed, over those in hand
+    ess: np.ndarray  # of each visible state: the least of its knots
     rhat: np.ndarray
+    error: np.ndarray  # the Monte Carlo standard error of its probability
     sweeps: int  # of each chain, after the warm-up
 
 
@@ -140,20 +142,24 @@ def sample(shared: Shared[InputModel], modes: list[Mode], effort: Effort, seed: 
         diagnostics = diagnose(draws, effort, length * thin)
         if diagnostics.converged or done >= budget or time.time() > deadline:
             return draws, diagnostics
-        shortfall = effort.effective_samples / max(np.nanmin(diagnostics.ess, initial=np.inf), 1)
-        sweeps = int(min(np.clip(1.15 * shortfall - 1, 0.3, 1) * done, budget - done, 4 * effort.first_round))
+        sweeps = int(min(np.clip(1.1 * diagnostics.shortfall - 1, 0.2, 1) * done, budget - done, 2 * effort.first_round))
 
 
+@np.errstate(all="ignore")
 def diagnose(draws: Draws, effort: Effort, sweeps: int) -> Diagnostics:
+    """An input that is likely needs enough samples of every knot, and every probability a small error."""
     from arviz_stats.base import array_stats  # slow to import
 
-    ess, rhat = np.full((2, draws.active.shape[2]), np.nan)
-    for state in np.flatnonzero(draws.active.mean(axis=(0, 1)) >= _MONITORED):
-        knots = draws.knots[:, :, state].reshape(*draws.active.shape[:2], -1)
-        series = np.moveaxis(np.concatenate([knots, draws.active[:, :, [state]]], axis=2), 2, 0)
-        series = series[np.ptp(series, axis=(1, 2)) > 0]
-        with np.errstate(all="ignore"):
-            ess[state] = np.nanmin(array_stats.ess(series), initial=series[0].size) if len(series) else 0
-            rhat[state] = np.nanmax(array_stats.rhat(series, method="z_scale"), initial=1) if len(series) else np.inf
-    converged = not ((ess < effort.effective_samples).any() or (rhat > effort.max_rhat).any())
-    return Diagnostics(converged, ess, rhat, sweeps)
+    probabilities = draws.active.mean(axis=(0, 1))
+    ess, rhat, error = np.full((3, len(probabilities)), np.nan)
+    for state, p in enumerate(probabilities):
+        if 0 < p < 1:
+            error[state] = np.sqrt(p * (1 - p) / array_stats.ess(1.0 * draws.active[:, :, state], method="mean"))
+        if p >= _MONITORED:
+            series = np.moveaxis(draws.knots[:, :, state].reshape(*draws.active.shape[:2], -1), 2, 0)
+            ess[state] = np.nan_to_num(array_stats.ess(series), nan=1).min()
+            rhat[state] = np.nan_to_num(array_stats.rhat(series, method="z_scale"), nan=np.inf).max()
+    # A probability of one half has this error at the wanted number of samples.
+    needed = np.fmax(effort.effective_samples / ess, (error * 2 * np.sqrt(effort.effective_samples)) ** 2)
+    shortfall = float(np.nanmax(needed, initial=0))
+    return Diagnostics(shortfall <= 1 and not (rhat > effort.max_rhat).any(), shortfall, ess, rhat, error, sweeps)

@@ -7,7 +7,7 @@ import numpy as np
 from petabval.errors import InputError
 from petabval.fitting import Fit, Objective, Search, fit_rivals, objective_for, prepare
 from petabval.fitting.multistart import TYPICAL_TASKS
-from petabval.hidden.augment import augment
+from petabval.hidden.augment import Augmented, augment
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.spline import Spline
 from petabval.parallel import Runner, Shared, seed_for
@@ -29,17 +29,22 @@ def set_up(
     """`known` is a fit of the problem that has been found already."""
     (simulator,) = prepare([augment(problem, spline, states).without_inputs()], runner)
     shared = objective_for(simulator)
-    plan = fit_rivals([shared], Search(1) if known else search, seed_for(seed, "all"), [[known]] if known else ())
+    plan = fit_rivals([shared], search if known is None else Search(1), seed_for(seed, "all"), [] if known is None else [[known]])
     (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
     if fit.failed:
         raise InputError(f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its bounds and formulas.")
-    objective, x = shared.value, fit.best.x
-    sizes = state_sizes(problem.system, Trajectories(simulator.value, spline.grid)(x))
-    model = Shared(InputModel, augment(problem, spline, states, sizes), loosest_accuracy(objective, x))
+    sizes = state_sizes(problem.system, Trajectories(simulator.value, spline.grid)(fit.best.x))
+    return model_for_fit(augment(problem, spline, states, sizes), shared.value, fit)
+
+
+def model_for_fit(augmented: Augmented, objective: Objective, fit: Fit) -> Setup:
+    """`objective` and `fit` are those of the problem without inputs."""
+    x = fit.best.x
+    model = Shared(InputModel, augmented, loosest_accuracy(objective, x))
     space = model.value.space
     best = space.vector(objective.space.values(x), space.nominal)
     nominal = np.where(np.isnan(space.nominal), best, space.nominal)
-    return Setup(model, fit, [best, nominal])
+    return Setup(model, fit, [best] if np.allclose(best, nominal, atol=0.05 * space.decade(best)) else [best, nominal])
 
 
 def loosest_accuracy(objective: Objective, x: np.ndarray) -> Accuracy:

@@ -122,6 +122,10 @@ class Problem:
         changed = self.with_tables(observable=observables.assign(**columns), measurement=measurements)
         return changed.subset(np.arange(len(sigma)))
 
+    def with_fixed(self, values: Mapping[str, float]) -> "Problem":
+        known = self.design.parameters
+        return self.with_parameters(replace(known[k], nominal=float(v), estimate=False) for k, v in values.items())
+
     def with_parameters(self, parameters: Iterable[Parameter]) -> "Problem":
         """Add parameters, or replace the value, bounds and status of those of the same id."""
         rows = {

@@ -49,6 +49,7 @@ class Section:
     text: Sequence[str] = ()
     table: pd.DataFrame | None = None
     plots: Sequence[Plot] = ()
+    major: bool = False  # it opens a part of a longer report
 
 
 @dataclass(frozen=True)

@@ -64,12 +64,12 @@ def execute(
         )
         for warning in (warning for problem in problems for warning in problem.warnings):
             runner.warn(warning)
-        record["warnings"] = runner.warnings
+        record |= {"warnings": runner.warnings, "timings": runner.timings}
         with one_thread():
             result = compute(runner, record)
         if runner.out_of_time:
             runner.warn(f"The time budget of {budget:g} s ran out, so the searches were cut short.")
-        record["timings"] = runner.timings | {"total": round(time.time() - began, 3)}
+        runner.timings["total"] = round(time.time() - began, 3)
         record["resumed_tasks"] = journal.reused if journal else 0
         if directory:
             result.write(directory)
@@ -85,6 +85,11 @@ def _new_record(command: str, problems: Sequence[Problem], options: dict[str, An
     }
     fingerprint = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
     return {"format_version": FORMAT_VERSION, **identity, "seed": options.get("seed"), "fingerprint": fingerprint}
+
+
+def part_record(record: dict[str, Any], command: str) -> dict[str, Any]:
+    """The record of an analysis within another. They share their warnings and timings."""
+    return record | {"command": command, "fingerprint": f"{record['fingerprint']}/{command}"}
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -13,7 +14,7 @@ from petabval.problem import Problem
 from petabval.problem.load import read_problem
 from petabval.report.page import Page, format_cell, summary_html
 from petabval.store.directory import FORMAT_VERSION, RECORD, claim, read_record
-from petabval.store.files import column_types, read_saved_table, table_text, write_bytes, write_json
+from petabval.store.files import column_types, json_bytes, read_saved_table, table_text, write_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -72,13 +73,20 @@ class Result:
     def write(self, directory: Path) -> None:
         """The record goes last, so that a directory is finished only once all else is there."""
         files = self.files()
-        record = self.run | {"format_version": FORMAT_VERSION, "files": sorted(files)}
-        record["tables"] = {name: column_types(table) for name, table in self._tables().items()}
-        record["problems"] = {folder: problem.name for folder, problem in self.problems.items()}
-        write_json(directory / RECORD, record | {"finished": False})
+        write_bytes(directory / RECORD, self._record(files, finished=False))
         for name, content in files.items():
             write_bytes(directory / name, content)
-        write_json(directory / RECORD, record | {"finished": True})
+        write_bytes(directory / RECORD, self._record(files, finished=True))
+
+    def _record(self, files: Iterable[str], *, finished: bool) -> bytes:
+        record = self.run | {"format_version": FORMAT_VERSION, "finished": finished, "files": sorted(files)}
+        record["tables"] = {name: column_types(table) for name, table in self._tables().items()}
+        record["problems"] = {folder: problem.name for folder, problem in self.problems.items()}
+        return json_bytes(record)
+
+    def parts(self) -> dict[str, "Result"]:
+        """The results within this one, by their folders."""
+        return {}
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -88,9 +96,14 @@ class Result:
         files = {f"{name}.tsv": table_text(table).encode() for name, table in self._tables().items()}
         for folder, problem in self.problems.items():
             files |= problem_files(folder, problem)
+        drawn = {}
+        for folder, part in self.parts().items():
+            own = part.files()
+            files |= {f"{folder}/{k}": v for k, v in (own | {RECORD: part._record(own, finished=True)}).items()}
+            drawn |= own
         if self.HAS_REPORT:
             page = self.page()
-            drawings = {plot.name: plot.render("svg") for plot in page.plots}
+            drawings = {plot.name: drawn.get(f"figures/{plot.name}.svg") or plot.render("svg") for plot in page.plots}
             files |= {f"figures/{name}.svg": svg for name, svg in drawings.items()}
             versions = ", ".join(f"{name} {number}" for name, number in self.run["versions"].items())
             files["report.html"] = page.html(drawings, f"Made with {versions}.").encode()

@@ -48,7 +48,7 @@ class Editor:
     def add_flux(self, wanted: str, change: Mapping[str, float], rate: sp.Expr) -> str:
         """Add a reaction. States with a rate rule take their share of it as a term."""
         reaction_id = self.new_id(wanted)
-        for state in change.keys() & self.system.rate_rules:
+        for state in sorted(change.keys() & self.system.rate_rules):
             rule = self._model.getRule(state)
             term = change[state] * self.per_extent(state) * rate
             rule.setMath(_operate(libsbml.AST_PLUS, rule.getMath(), to_mathml(term)))
@@ -82,6 +82,15 @@ class Editor:
         law = reaction.getKineticLaw()
         law.setMath(_operate(libsbml.AST_TIMES, law.getMath(), to_mathml(factor)))
         self._declare_modifiers(reaction, factor)
+
+    def replace_in_reaction(self, reaction_id: str, name: str, formula: sp.Expr) -> None:
+        reaction = self._model.getReaction(reaction_id)
+        law = reaction.getKineticLaw()
+        math = _operate(libsbml.AST_TIMES, law.getMath(), to_mathml(sp.S.One))  # a bare name has no arguments
+        math.replaceArgument(name, to_mathml(formula))
+        law.setMath(math.getChild(0))
+        if name not in names_in(formula):
+            reaction.removeModifier(name)
 
     def remove_reaction(self, reaction_id: str) -> None:
         formulas = [*self.system.rules.values(), *self.system.initial.values()]

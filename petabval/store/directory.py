@@ -1,7 +1,6 @@
 """A result directory belongs to one analysis, which its run.json describes."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from petabval.errors import InputError, SetupError
-from petabval.store.files import PARTIAL, write_json
+from petabval.store.files import PARTIAL, json_bytes, write_bytes
 
 FORMAT_VERSION = 1
 RECORD = "run.json"
@@ -45,7 +44,8 @@ def claim(directory: Path, record: dict[str, Any], *, overwrite: bool) -> Iterat
             _remove_results(directory, held)
         finished = bool(held and not overwrite and held["finished"])
         if not finished:
-            write_json(directory / RECORD, record | {"finished": False})
+            kept = held if held and not overwrite else record  # it may list files that are half written
+            write_bytes(directory / RECORD, json_bytes(kept | {"finished": False}))
         yield finished
         for path in directory.glob(f"{JOURNAL}*"):
             path.unlink()
@@ -87,4 +87,4 @@ def _remove_results(directory: Path, held: dict[str, Any]) -> None:
             path.unlink(missing_ok=True)
             for parent in path.relative_to(directory).parents[:-1]:
                 if (directory / parent).is_dir() and not any((directory / parent).iterdir()):
-                    shutil.rmtree(directory / parent)
+                    (directory / parent).rmdir()

@@ -10,9 +10,7 @@ from petabval.errors import listing
 from petabval.plots.charts import dot_chart, fold_chart
 from petabval.report import Page, Plot, Section
 from petabval.results.series import series_plots
-from petabval.simulate.space import Space
 from petabval.validation.comparison import ALPHA, MARGIN
-from petabval.validation.tables import ALL_DATA
 
 if TYPE_CHECKING:
     from petabval.validation.result import CrossValidation
@@ -112,9 +110,7 @@ def _layout(result: "CrossValidation") -> Plot:
 
 def _estimates(result: "CrossValidation", name: str, number: int) -> list[Plot]:
     table = result.estimates[result.estimates["model"] == name]
-    problem = result.models[name]
-    (best, *_) = result.fitted_starts(name, ALL_DATA)
-    reference = Space(problem.design.estimated).values(best.x)
+    reference = result.full_fit(name)
     table = table.assign(ratio=table["estimate"] / table["parameterId"].map(reference))
     table = table[(table["ratio"] > 0) & np.isfinite(table["ratio"])]
     if table.empty:

@@ -11,6 +11,7 @@ from petabval.fitting import Objective
 from petabval.fitting.multistart import Start
 from petabval.report import Page
 from petabval.simulate import Simulator
+from petabval.simulate.space import Space
 from petabval.splits.result import Split
 from petabval.validation.tables import ALL_DATA
 
@@ -78,6 +79,10 @@ class CrossValidation(Split):
             return np.array(cell.split(";") if cell else [], dtype=float)
 
         return [Start(r.kind, vector(r.x0), vector(r.x), r.value, r.loglik, r.gradients) for r in rows.itertuples()]
+
+    def full_fit(self, model: str) -> dict[str, float]:
+        """The estimates from all the data."""
+        return Space(self.models[model].design.estimated).values(self.fitted_starts(model)[0].x)
 
     def pypesto_result(self, model: str, fold: str = ALL_DATA) -> Any:
         """A fold's fit as a `pypesto.Result`, whose `problem` goes on to profiles and sampling."""
