@@ -37,7 +37,9 @@ def command(*arguments, cache=None, timeout=None):
     began = time.time()
     line = [sys.executable, "-m", "petabval", *map(str, arguments)]
     limited = ["timeout", str(timeout), *line] if timeout else line
-    with subprocess.Popen(limited, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+    with subprocess.Popen(
+        limited, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as run:
         output = run.stdout.read()
         _, status, usage = os.wait4(run.pid, 0)
     return {

@@ -64,7 +64,10 @@ def baseline(name, objective, fold, starts):
     train, test = pesto_problem(fold.train_rows), pesto_problem(fold.test_rows)
     logging.disable(logging.CRITICAL)
     order = [train.x_names.index(key) for key in objective.space.ids]
-    train.fix_parameters([i for i, free in zip(order, objective.free, strict=True) if not free], starts[0][~objective.free].tolist())
+    train.fix_parameters(
+        [i for i, free in zip(order, objective.free, strict=True) if not free],
+        starts[0][~objective.free].tolist(),
+    )
     began, trace, best = time.process_time(), [], None
     for start in starts:
         # Fides refuses a start that lies on a bound.
@@ -100,9 +103,22 @@ def compare(name, seeds):
 
         traces = [[(at, quality(x)) for at, x in trace] for trace in (our_trace, their_trace)]
         ends = [max((value for _, value in trace), default=-np.inf) for trace in traces]
-        reached = [min((at for at, v in trace if v >= max(ends) - EQUAL), default=np.nan) for trace in traces]
-        row = {"problem": name, "seed": seed, "starts": len(starts), "ours": our_time, "baseline": their_time}
-        row |= {"loglik_gain": ends[0] - ends[1], "ours_to_best": reached[0], "baseline_to_best": reached[1]}
+        reached = [
+            min((at for at, v in trace if v >= max(ends) - EQUAL), default=np.nan)
+            for trace in traces
+        ]
+        row = {
+            "problem": name,
+            "seed": seed,
+            "starts": len(starts),
+            "ours": our_time,
+            "baseline": their_time,
+        }
+        row |= {
+            "loglik_gain": ends[0] - ends[1],
+            "ours_to_best": reached[0],
+            "baseline_to_best": reached[1],
+        }
         print(row, flush=True)
         rows.append(row)
     return rows
@@ -118,7 +134,9 @@ def main():
         parts = pool.map(compare, options.problems, [range(options.seeds)] * len(options.problems))
         runs = keep("fits_runs", [row for part in parts for row in part])
     counted = runs[runs["loglik_gain"] >= -EQUAL]
-    summary = runs.groupby("problem", sort=False)[["ours", "baseline", "ours_to_best", "baseline_to_best"]].median()
+    summary = runs.groupby("problem", sort=False)[
+        ["ours", "baseline", "ours_to_best", "baseline_to_best"]
+    ].median()
     ratios = np.log(counted["baseline"] / counted["ours"]).groupby(counted["problem"])
     summary = summary.assign(speed_up=np.exp(ratios.mean()), equal_quality=ratios.size())
     keep("fits", summary.reset_index())

@@ -24,11 +24,19 @@ def study(name, *arguments):
 def simulated():
     result = study("hasdemir", "hog/design_full", "hog/design_simplified")
     subsets = result.subsets.pivot_table("pe", ["realisation", "scheme", "condition"], "model")
-    wrong = 100 * (subsets["design_simplified"] < subsets["design_full"]).groupby(["scheme", "condition"]).mean()
+    wrong = (
+        100
+        * (subsets["design_simplified"] < subsets["design_full"])
+        .groupby(["scheme", "condition"])
+        .mean()
+    )
     keep("hasdemir_wrong_at_100mM", wrong.filter(like="_100mM").rename("wrong").reset_index())
     medians = subsets["design_full"].groupby(["scheme", "condition"]).median().reset_index()
     cell_type = medians["condition"].str.split("_").str[0]
-    keep("hasdemir_largest_pe", medians.groupby(["scheme", cell_type])["design_full"].max().unstack().reset_index())
+    keep(
+        "hasdemir_largest_pe",
+        medians.groupby(["scheme", cell_type])["design_full"].max().unstack().reset_index(),
+    )
     sho1 = result.parameters[result.parameters["parameterId"].str.contains("sho1")]
     keep("hasdemir_bias", sho1.pivot_table("bias", "scheme", "parameterId", "median").reset_index())
 
@@ -50,7 +58,11 @@ def compare(name, rivals, queries):
         rows.append(
             {"trains on": scheme, f"PE {first}": pe[first], f"PE {second}": pe[second]}
             | {"score gain": ranking["score"][first] - ranking["score"][second]}
-            | {"top": ranking.index[0], "other": ranking["verdict"].iloc[1], "p": np.nanmax(ranking["p"])}
+            | {
+                "top": ranking.index[0],
+                "other": ranking["verdict"].iloc[1],
+                "p": np.nanmax(ranking["p"]),
+            }
         )
     keep(name, rows)
 
@@ -63,7 +75,11 @@ def real():
     fujita = load_problem(locate("FujitaAll"))
     # The rival has no receptor turnover.
     rival = fujita.with_fixed({"EGFR_turnover": 1e-8})
-    inputs = {"steps": "EGF_end > 60 and EGF_rate == 0", "pulses": "EGF_end == 60", "ramps": "EGF_rate > 0"}
+    inputs = {
+        "steps": "EGF_end > 60 and EGF_rate == 0",
+        "pulses": "EGF_end == 60",
+        "ramps": "EGF_rate > 0",
+    }
     queries = {name: f"not ({query})" for name, query in inputs.items()}
     queries |= {"/".join(k for k in inputs if k != name): query for name, query in inputs.items()}
     compare("hasdemir_fujita", {"full": fujita, "no_turnover": rival}, queries)

@@ -10,9 +10,24 @@ from petabval.problem import ProblemLike, archive, load_problem
 from petabval.repairs import Repair, repair
 from petabval.results import Result
 from petabval.results.result import PathLike, finished_record
-from petabval.splits import HoldoutSplit, LeaveOneConditionOut, LeaveOneLevelOut, ObservableSplit, StratifiedSplit, TimeSplit
+from petabval.splits import (
+    HoldoutSplit,
+    LeaveOneConditionOut,
+    LeaveOneLevelOut,
+    ObservableSplit,
+    StratifiedSplit,
+    TimeSplit,
+)
 from petabval.splits.result import Split, split
-from petabval.studies import CvStudy, HiddenStudy, RepairStudy, Study, study_cv, study_hidden, study_repair
+from petabval.studies import (
+    CvStudy,
+    HiddenStudy,
+    RepairStudy,
+    Study,
+    study_cv,
+    study_hidden,
+    study_repair,
+)
 from petabval.validation import CrossValidation, cross_validate
 
 __all__ = [

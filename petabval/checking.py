@@ -48,7 +48,9 @@ class Check(Result):
 
     def verdict(self) -> list[str]:
         found = self.hidden.verdict()[:1] if self.hidden else []
-        skipped = [f"{name.capitalize()} was skipped: {why}" for name, why in self.run["skipped"].items()]
+        skipped = [
+            f"{name.capitalize()} was skipped: {why}" for name, why in self.run["skipped"].items()
+        ]
         return [*self._next_step(), *self.cv.verdict(), *found, *skipped]
 
     def _next_step(self) -> list[str]:
@@ -58,26 +60,55 @@ class Check(Result):
             place = "The edited problem is in repair/repaired. Ask whether the edit is plausible, and test it on a new experiment."
             return [f"Next, in {name}: {action[0].lower()}{action[1:]}", *evidence, place]
         if self.repair and (outside := self.repair.run["repair"]["steps"][0]["outside"]):
-            return [f"Next, look for an influence on {outside['state']} from outside {name}. No single reaction explains the misfit."]
+            return [
+                f"Next, look for an influence on {outside['state']} from outside {name}. No single reaction explains the misfit."
+            ]
         if self.hidden and len(self.hidden.found):
-            state, measure = (self.hidden.label(table["stateId"].iloc[0]) for table in (self.hidden.found, self.hidden.suggestions))
-            return [f"Next, look at what acts on {state} in {name}. No single edit mends it; a time course of {measure} would say most."]
+            state, measure = (
+                self.hidden.label(table["stateId"].iloc[0])
+                for table in (self.hidden.found, self.hidden.suggestions)
+            )
+            return [
+                f"Next, look at what acts on {state} in {name}. No single edit mends it; a time course of {measure} would say most."
+            ]
         return {
-            "predicts": [f"Next, use {name} as it is: it predicts held-out data, and no flaw was found."],
-            "poor": [f"Next, check the noise model and the data of {name}, or add experiments. It predicts poorly, but no flaw in its network was found."],
-            "undecided": [f"Next, add experiments or starts: these data leave open whether {name} predicts, and no flaw was found."],
+            "predicts": [
+                f"Next, use {name} as it is: it predicts held-out data, and no flaw was found."
+            ],
+            "poor": [
+                f"Next, check the noise model and the data of {name}, or add experiments. It predicts poorly, but no flaw in its network was found."
+            ],
+            "undecided": [
+                f"Next, add experiments or starts: these data leave open whether {name} predicts, and no flaw was found."
+            ],
         }[self.cv.ranking.set_index("model")["adequacy"][name]]
 
     def page(self) -> Page:
         pages = {name: part.page() for name, part in self.parts().items()}
-        sections = [s for name, page in pages.items() for s in (Section(_PARTS[name][1], page.verdict, major=True), *page.sections)]
+        sections = [
+            s
+            for name, page in pages.items()
+            for s in (Section(_PARTS[name][1], page.verdict, major=True), *page.sections)
+        ]
         trust = list(dict.fromkeys(sentence for page in pages.values() for sentence in page.trust))
-        methods = " ".join(page.methods.removesuffix(self.software()).strip() for page in pages.values())
-        return Page(f"Check of {self.cv.recommended}", self.verdict(), trust, sections, f"{methods} {self.software()}")
+        methods = " ".join(
+            page.methods.removesuffix(self.software()).strip() for page in pages.values()
+        )
+        return Page(
+            f"Check of {self.cv.recommended}",
+            self.verdict(),
+            trust,
+            sections,
+            f"{methods} {self.software()}",
+        )
 
     @classmethod
     def read_others(cls, directory: Path, record: dict[str, Any]) -> dict[str, Any]:
-        return {name: kind.read(directory / name) for name, (kind, _) in _PARTS.items() if name not in record["skipped"]}
+        return {
+            name: kind.read(directory / name)
+            for name, (kind, _) in _PARTS.items()
+            if name not in record["skipped"]
+        }
 
 
 def check(
@@ -96,7 +127,10 @@ def check(
 ) -> Check:
     """Cross-validate the models, then look for hidden inputs in the recommended one, and repair it."""
     require_at_least(1, starts=starts)
-    rivals, wishes = align(load_rivals(problems)), Wishes(candidates, forbid, only_candidates, max_edits)
+    rivals, wishes = (
+        align(load_rivals(problems)),
+        Wishes(candidates, forbid, only_candidates, max_edits),
+    )
     chosen = splitter or StratifiedSplit(seed=seed)
     layout = chosen.layout(rivals[0])
     for rival in rivals:  # what the user asked for by name must be possible
@@ -104,7 +138,13 @@ def check(
             plan_inputs(rival, states, knots)
         if wishes != Wishes():
             wishes.edits(rival)
-    options = asdict(wishes) | {"splitter": chosen, "states": states, "knots": knots, "starts": starts, "seed": seed}
+    options = asdict(wishes) | {
+        "splitter": chosen,
+        "states": states,
+        "knots": knots,
+        "starts": starts,
+        "seed": seed,
+    }
 
     def compute(runner: Runner, record: dict[str, Any]) -> Check:
         search, record["skipped"] = Search(starts, deadline=runner.deadline), {}
@@ -112,7 +152,9 @@ def check(
         problem, known = cv.models[cv.recommended], cv.full_fit(cv.recommended)
 
         def hidden(own: dict[str, Any]) -> Result:
-            setup = set_up(problem, *plan_inputs(problem, states, knots), search, seed, runner, known)
+            setup = set_up(
+                problem, *plan_inputs(problem, states, knots), search, seed, runner, known
+            )
             return analyse(problem, setup, "bden", seed, runner, own)
 
         steps: dict[str, Callable[[dict[str, Any]], Result]] = {

@@ -62,7 +62,8 @@ class Formulas:
     def partials(self) -> Callable[..., list[Any]]:
         """The derivative of expression `rows[i]` by input `columns[i]`, for each i."""
         derivatives = [
-            self._expressions[row].diff(self._inputs[column])
+            self._expressions[row]
+            .diff(self._inputs[column])
             # A step has slope zero wherever it has one.
             .replace(sp.Derivative, lambda *_: sp.S.Zero)
             .replace(sp.Subs, lambda *_: sp.S.Zero)

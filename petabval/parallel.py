@@ -175,7 +175,9 @@ class Runner:
         self._stages[label] += 1
         began = time.time()
         try:
-            with progress.track(label, self.deadline) if self._show else nullcontext(None) as update:
+            with (
+                progress.track(label, self.deadline) if self._show else nullcontext(None) as update
+            ):
                 return self._drive(f"{label}/{self._stages[label]}", plans, expected, update)
         except BaseException:
             if isinstance(self._executor, _Workers):
@@ -184,7 +186,9 @@ class Runner:
         finally:
             self.timings[label] = round(self.timings.get(label, 0) + time.time() - began, 3)
 
-    def _drive(self, stage: str, plans: Sequence[Plan[T]], expected: int, update: progress.Update | None) -> list[T]:
+    def _drive(
+        self, stage: str, plans: Sequence[Plan[T]], expected: int, update: progress.Update | None
+    ) -> list[T]:
         queue: deque[tuple[_Batch, int, str]] = deque()
         outcomes: dict[int, T] = {}
         rounds = [0] * len(plans)
@@ -202,7 +206,9 @@ class Runner:
             rounds[plan] += 1
             issued += len(tasks)
             batch = _Batch(plan, tasks)
-            queue.extend((batch, i, f"{stage}/{plan}/{rounds[plan]}/{i}") for i in range(len(tasks)))
+            queue.extend(
+                (batch, i, f"{stage}/{plan}/{rounds[plan]}/{i}") for i in range(len(tasks))
+            )
 
         for plan in range(len(plans)):
             advance(plan, None)
@@ -261,7 +267,9 @@ def together(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
         batches = {}
         for index, results in inbox.items():
             try:
-                batches[index] = next(plans[index]) if results is None else plans[index].send(results)
+                batches[index] = (
+                    next(plans[index]) if results is None else plans[index].send(results)
+                )
             except StopIteration as stop:
                 outcomes[index] = stop.value
         flat = iter((yield [task for batch in batches.values() for task in batch]))

@@ -39,8 +39,14 @@ def track(label: str, deadline: float) -> Iterator[Update]:
             nonlocal logged
             now = time.time()
             seconds = max(0, min((now - began) * (expected - done) / max(done, 1), deadline - now))
-            left = f"about {seconds / 60:.0f} min left" if seconds > 90 else f"about {seconds:.0f} s left"
-            bar.update(task, completed=done, total=expected, left=left if 0 < done < expected else "")
+            left = (
+                f"about {seconds / 60:.0f} min left"
+                if seconds > 90
+                else f"about {seconds:.0f} s left"
+            )
+            bar.update(
+                task, completed=done, total=expected, left=left if 0 < done < expected else ""
+            )
             if not visible and done and now - logged > _LOG_INTERVAL:
                 logged = now
                 say(f"  {done} of {expected}, {left}")

@@ -112,12 +112,18 @@ _REACTIONS = {
     "mRNA_decay": ("mRNA ->", "k_mRNA_decay * mRNA"),
     "translation": ("-> Gpd1", "k_translation * mRNA"),
     "Gpd1_decay": ("Gpd1 ->", "k_Gpd1_decay * Gpd1"),
-    "glycerol_production": ("-> glycerol", f"cell * {_glycerol_rate('(Gpd1 / cell)', 'active_Hog1')}"),
+    "glycerol_production": (
+        "-> glycerol",
+        f"cell * {_glycerol_rate('(Gpd1 / cell)', 'active_Hog1')}",
+    ),
     "glycerol_export": (
         "glycerol <-> glycerol_out",
         "Fps1_open / Fps1_total * k_export * area * (glycerol / cell - glycerol_out / 50000)",
     ),
-    "fps1_closure": ("Fps1_open -> Fps1_closed", "k_fps1_closure * Fps1_open / (1 + (turgor / 0.61)^2)"),
+    "fps1_closure": (
+        "Fps1_open -> Fps1_closed",
+        "k_fps1_closure * Fps1_open / (1 + (turgor / 0.61)^2)",
+    ),
     "fps1_opening": (
         "Fps1_closed -> Fps1_open",
         f"k_fps1_opening * Fps1_closed / {_feedback('fps1', 'active_Hog1')}",

@@ -22,13 +22,17 @@ SHARED = {kind: f"{kind}.tsv" for kind in ("conditions", "observables", "measure
 
 
 def source(system, name="measurements"):
-    return pd.read_csv(Path(os.environ["PETABVAL_SHARED"], "systems", system, f"{name}.tsv"), sep="\t")
+    return pd.read_csv(
+        Path(os.environ["PETABVAL_SHARED"], "systems", system, f"{name}.tsv"), sep="\t"
+    )
 
 
 def around(key, value, decades=2):
     """Bounds at whole decades, so that their centre does not give the published fit away."""
     exponent = round(np.log10(value))
-    return parameter(key, value, (float(f"1e{exponent - decades}"), float(f"1e{exponent + decades}")))
+    return parameter(
+        key, value, (float(f"1e{exponent - decades}"), float(f"1e{exponent + decades}"))
+    )
 
 
 def observable(key, formula, noise=None, name="", **columns):
@@ -54,7 +58,9 @@ def write_pair(system, correct, flawed, values, estimated, **tables):
         used = {k: v for k, v in values.items() if f'"{k}"' in model}
         rows = [around(k, v) if k in estimated else parameter(k, v) for k, v in used.items()]
         rows += tables.get("parameters", [])
-        write_problem(ROOT / system / f"{name}.yaml", model, files=SHARED, **tables | {"parameters": rows})
+        write_problem(
+            ROOT / system / f"{name}.yaml", model, files=SHARED, **tables | {"parameters": rows}
+        )
 
 
 def simulated_measurements(path, model, values, observables, times):
@@ -75,7 +81,9 @@ def simulated_measurements(path, model, values, observables, times):
 
 def write_hog():
     strains = {"WT": ("WT", 1, 1), "ste50D": ("Sln1", 1, 0), "ssk2D_ssk22D": ("Sho1", 0, 1)}
-    keys = dict(zip(["Hog1PP", "GPD1_mRNA", "Gpd1_protein", "glycerol"], hog.OBSERVABLES, strict=True))
+    keys = dict(
+        zip(["Hog1PP", "GPD1_mRNA", "Gpd1_protein", "glycerol"], hog.OBSERVABLES, strict=True)
+    )
     data = source("hog")
     data = data[data["source_file"].str.contains("df2A|df2B|df3A|df2C")]
     conditions, real = {}, []
@@ -95,33 +103,54 @@ def write_hog():
         off = "k_hog1_on_glycerol"
         return [parameter(off, 0) if simplified and r["parameterId"] == off else r for r in rows]
 
-    noise = {key: "sd_Hog1PP" if key == "Hog1PP_percent" else "sd_downstream" for key in hog.OBSERVABLES}
+    noise = {
+        key: "sd_Hog1PP" if key == "Hog1PP_percent" else "sd_downstream" for key in hog.OBSERVABLES
+    }
     tables = {
         "conditions": list(conditions.values()),
-        "observables": [observable(k, f, noise[k], name) for k, (name, f) in hog.OBSERVABLES.items()],
+        "observables": [
+            observable(k, f, noise[k], name) for k, (name, f) in hog.OBSERVABLES.items()
+        ],
         "measurements": real,
     }
     sds = [parameter(key, 8, (0.5, 100)) for key in ("sd_Hog1PP", "sd_downstream")]
     for name in ("full", "simplified"):
         rows = kinetic(simplified=name == "simplified") + sds
         files = SHARED | {"model": "hog.xml"}
-        write_problem(ROOT / "hog" / f"{name}.yaml", hog.model(), files=files, parameters=rows, **tables)
+        write_problem(
+            ROOT / "hog" / f"{name}.yaml", hog.model(), files=files, parameters=rows, **tables
+        )
 
     minutes = [0, 1, 2, 5, 10, 20, 30, 40, 50, 60, 80, 100, 120, 140, 160]
     series = dict.fromkeys((row["observableId"], row["simulationConditionId"]) for row in real)
-    rows = [measurement(o, 600 + 60 * t, 1, c, noiseParameters=1) for o, c in series for t in minutes]
-    tables["observables"] = [observable(k, f, name=name) for k, (name, f) in hog.OBSERVABLES.items()]
+    rows = [
+        measurement(o, 600 + 60 * t, 1, c, noiseParameters=1) for o, c in series for t in minutes
+    ]
+    tables["observables"] = [
+        observable(k, f, name=name) for k, (name, f) in hog.OBSERVABLES.items()
+    ]
     tables["measurements"] = rows
     files = SHARED | {kind: f"design_{kind}.tsv" for kind in ("observables", "measurements")}
     plain = files | {"model": "hog.xml"}
-    truth = simulate(ROOT / "hog/design_full.yaml", hog.model(), files=plain, parameters=kinetic(), **tables)
+    truth = simulate(
+        ROOT / "hog/design_full.yaml", hog.model(), files=plain, parameters=kinetic(), **tables
+    )
     for row, value in zip(rows, truth.y, strict=True):
         row |= {"measurement": float(f"{value:.6g}"), "noiseParameters": float(f"{value / 10:.6g}")}
     extras = list(hog.EXTRAS)
-    for name, added in {"full": [], "simplified": [], "fps1_decay": extras[:1], "fps1_turnover": extras}.items():
-        rows = kinetic(simplified=name == "simplified") + [parameter(k, 0, (0, 0.01), "lin") for k in added]
+    for name, added in {
+        "full": [],
+        "simplified": [],
+        "fps1_decay": extras[:1],
+        "fps1_turnover": extras,
+    }.items():
+        rows = kinetic(simplified=name == "simplified") + [
+            parameter(k, 0, (0, 0.01), "lin") for k in added
+        ]
         path = ROOT / "hog" / f"design_{name}.yaml"
-        write_problem(path, hog.model(added), files=files if added else plain, parameters=rows, **tables)
+        write_problem(
+            path, hog.model(added), files=files if added else plain, parameters=rows, **tables
+        )
 
 
 def write_jakstat():
@@ -186,7 +215,10 @@ def write_epor():
         "uptake": ("Epo_EpoR -> Epo_EpoR_inside", "k_uptake * Epo_EpoR"),
         "recycling": ("Epo_EpoR_inside -> Epo + EpoR", "k_recycling * Epo_EpoR_inside"),
         "decay_inside": ("Epo_EpoR_inside -> degraded_inside", "k_decay_inside * Epo_EpoR_inside"),
-        "decay_outside": ("Epo_EpoR_inside -> degraded_outside", "k_decay_outside * Epo_EpoR_inside"),
+        "decay_outside": (
+            "Epo_EpoR_inside -> degraded_outside",
+            "k_decay_outside * Epo_EpoR_inside",
+        ),
     }
     flaw = {"clearance_by_receptor": ("Epo ->", "k_clearance * EpoR * Epo")}
     flawed = values | {"k_clearance": 1e-5}
@@ -203,7 +235,9 @@ def write_epor():
         set(values) - {"Epo_0"},
         conditions=ONE_CONDITION,
         observables=[
-            observable(k, f"offset + scale * ({pool}) / Epo_0", f"sd_{k}", observableTransformation="log10")
+            observable(
+                k, f"offset + scale * ({pool}) / Epo_0", f"sd_{k}", observableTransformation="log10"
+            )
             for k, (pool, _) in pools.items()
         ],
         measurements=[
@@ -227,7 +261,9 @@ def write_pinene():
 
     def model(names):
         values = {f"k_{k}": steps[k][2] for k in names}
-        reactions = {k: (f"{a} -> {b}", f"k_{k} * {a}") for k, (a, b, _) in steps.items() if k in names}
+        reactions = {
+            k: (f"{a} -> {b}", f"k_{k} * {a}") for k, (a, b, _) in steps.items() if k in names
+        }
         return sbml("pinene", species=species, parameters=values, reactions=reactions, time_unit=60)
 
     values = {f"k_{key}": rate for key, (_, _, rate) in steps.items()}
@@ -238,7 +274,9 @@ def write_pinene():
         values,
         values,
         conditions=ONE_CONDITION,
-        observables=[observable(f"{s}_obs", s, "sd", f"{s.replace('_', '-')} (%)") for s in species],
+        observables=[
+            observable(f"{s}_obs", s, "sd", f"{s.replace('_', '-')} (%)") for s in species
+        ],
         measurements=[
             measurement(f"{r.species}_obs", r.time_min, r.percent)
             for r in source("pinene").query("run == 1").itertuples()
@@ -248,7 +286,9 @@ def write_pinene():
 
 
 def write_simulated(system, correct, flawed, values, estimated, observables, times):
-    tables = simulated_measurements(ROOT / system / "correct.yaml", correct, values, observables, times)
+    tables = simulated_measurements(
+        ROOT / system / "correct.yaml", correct, values, observables, times
+    )
     write_pair(system, correct, flawed, values, estimated, **tables)
 
 
@@ -389,9 +429,13 @@ def write_motifs():
         model = sbml(name, species=species, parameters=values, reactions=reactions)
         path = ROOT / "motifs" / f"{name}.yaml"
         observables = [observable(f"{s}_obs", s) for s in species]
-        tables = simulated_measurements(path, model, values, observables, [0.5, 1, 2, 3, 4, 6, 8, 10])
+        tables = simulated_measurements(
+            path, model, values, observables, [0.5, 1, 2, 3, 4, 6, 8, 10]
+        )
         files = {"conditions": "conditions.tsv", "observables": f"observables{len(nodes)}.tsv"}
-        write_problem(path, model, files=files, parameters=[around(k, v) for k, v in values.items()], **tables)
+        write_problem(
+            path, model, files=files, parameters=[around(k, v) for k, v in values.items()], **tables
+        )
     for kind in ("observables", "measurements"):
         (ROOT / "motifs" / SHARED[kind]).unlink()
 

@@ -11,7 +11,9 @@ from petabval.errors import InputError, SetupError
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(errors="backslashreplace")  # names may not fit the locale
+        getattr(stream, "reconfigure", dict)(
+            errors="backslashreplace"
+        )  # names may not fit the locale
     resume = "Finished work is kept: the same command resumes."
     try:
         from petabval.cli.commands import run  # after parsing, so that --help is instant

@@ -13,7 +13,12 @@ class Analytic:
         self._space, self._noise = predictor.space, noise
         indices = np.flatnonzero(candidates)
         of_y, of_sigma = _elasticities(predictor, candidates)
-        self._scaling = _owners(indices, of_y, of_sigma, [~noise.laplace & noise.logarithmic, ~noise.laplace & ~noise.logarithmic])
+        self._scaling = _owners(
+            indices,
+            of_y,
+            of_sigma,
+            [~noise.laplace & noise.logarithmic, ~noise.laplace & ~noise.logarithmic],
+        )
         self._level = _owners(indices, of_sigma, of_y, [noise.laplace, ~noise.laplace])
         self.mask = np.isin(np.arange(len(candidates)), [self._scaling, self._level])
         self._bounds = self._space.linear(self._space.lower), self._space.linear(self._space.upper)
@@ -48,7 +53,9 @@ class Analytic:
                 owner, residuals = self._level, np.abs(noise.residuals(data, y, sigma))
                 count = total(owner, np.ones(len(y)))
                 mean = total(owner, np.where(noise.laplace, residuals, residuals**2)) / count
-                sigma = sigma * rescale(owner, np.where(total(owner, noise.laplace * 1.0) > 0, mean, np.sqrt(mean)))
+                sigma = sigma * rescale(
+                    owner, np.where(total(owner, noise.laplace * 1.0) > 0, mean, np.sqrt(mean))
+                )
         scaled = np.clip(self._space.scaled(values), self._space.lower, self._space.upper)
         return np.where(self.mask, scaled, x), y, sigma
 
@@ -60,17 +67,28 @@ def _elasticities(predictor: Predictor, candidates: np.ndarray) -> tuple[np.ndar
     x = space.scaled(rng.uniform(0.3, 0.7, len(space)))
     solution = Solution(rng.uniform(0.3, 0.7, predictor.output_shape), None, [])
     per_log = (space.linear(x) / space.slope(x))[candidates]
-    pairs = zip(predictor.observe(solution, x), predictor.differentiate(solution, x, candidates), strict=True)
+    pairs = zip(
+        predictor.observe(solution, x),
+        predictor.differentiate(solution, x, candidates),
+        strict=True,
+    )
     of_y, of_sigma = (np.where(d == 0, 0, d * per_log / value[:, None]) for value, d in pairs)
     return of_y, of_sigma
 
 
-def _owners(indices: np.ndarray, own: np.ndarray, other: np.ndarray, kinds: list[np.ndarray]) -> np.ndarray:
+def _owners(
+    indices: np.ndarray, own: np.ndarray, other: np.ndarray, kinds: list[np.ndarray]
+) -> np.ndarray:
     """For each row, the parameter that is its factor, or -1. Its rows must be of one kind."""
     owners = np.full(len(own), -1)
     for column, index in enumerate(indices):
         rows = own[:, column] != 0
         is_factor = np.allclose(own[rows, column], 1, atol=1e-9) and not other[:, column].any()
-        if rows.any() and is_factor and any(kind[rows].all() for kind in kinds) and (owners[rows] < 0).all():
+        if (
+            rows.any()
+            and is_factor
+            and any(kind[rows].all() for kind in kinds)
+            and (owners[rows] < 0).all()
+        ):
             owners[rows] = index
     return owners

@@ -48,9 +48,13 @@ class _Steps:
         self._gradient = gradient = self._reduce(model.gradient)
         unit = objective.space.decade(point.x)[free]
         ahead = np.where(gradient < 0, upper - x, x - lower) / unit
-        self._scale = scale = unit * np.sqrt(np.minimum(ahead, 1.0)) * ~objective.analytic.mask[free]
+        self._scale = scale = (
+            unit * np.sqrt(np.minimum(ahead, 1.0)) * ~objective.analytic.mask[free]
+        )
         barrier = np.abs(gradient) * unit * (ahead < 1) * (scale > 0)
-        curvatures, self._axes = np.linalg.eigh(self._hessian * np.outer(scale, scale) + np.diag(barrier))
+        curvatures, self._axes = np.linalg.eigh(
+            self._hessian * np.outer(scale, scale) + np.diag(barrier)
+        )
         self._curvatures = np.maximum(curvatures, 1e-15 * curvatures.max(initial=0) + 1e-300)
         self._slopes = self._axes.T @ (scale * gradient)
 
@@ -65,14 +69,18 @@ class _Steps:
             length = np.sqrt(step @ step)
             if length <= 1.05 * radius:
                 break
-            damping += (length / radius - 1) * length**2 / (step @ (step / (self._curvatures + damping)))
+            damping += (
+                (length / radius - 1) * length**2 / (step @ (step / (self._curvatures + damping)))
+            )
         return damping
 
     def step(self, damping: float, trial: Point | None = None) -> tuple[np.ndarray, float]:
         """The step and its scaled length. With a trial point, the step corrected for its surprise."""
         slopes = self._slopes
         if trial is not None:
-            slopes = slopes + self._axes.T @ (self._scale * self._reduce(self._model.surprise(trial)))
+            slopes = slopes + self._axes.T @ (
+                self._scale * self._reduce(self._model.surprise(trial))
+            )
         step = -slopes / (self._curvatures + damping)
         return np.clip(self._scale * (self._axes @ step), *self._room), float(np.sqrt(step @ step))
 
@@ -88,7 +96,9 @@ class _Steps:
 def descend(objective: Objective, x0: np.ndarray, goal: Goal) -> tuple[Point, int]:
     """Return the best point found, and the number of Jacobians that it took."""
     prior = objective.prior
-    point = objective.evaluate(np.where(objective.free, np.clip(x0, prior.lower, prior.upper), x0), goal.accuracy)
+    point = objective.evaluate(
+        np.where(objective.free, np.clip(x0, prior.lower, prior.upper), x0), goal.accuracy
+    )
     if point.value == np.inf and goal.accuracy is not Accuracy.FINE:
         point = objective.evaluate(point.x, Accuracy.FINE)  # it allows more steps
     if point.value == np.inf or not (objective.free & ~objective.analytic.mask).any():
@@ -99,7 +109,9 @@ def descend(objective: Objective, x0: np.ndarray, goal: Goal) -> tuple[Point, in
     while len(values) <= goal.max_jacobians and time.time() < goal.deadline:
         try:
             with np.errstate(all="ignore"):
-                model = _linearise(objective, point, Accuracy.ROUGH if rough else goal.jacobian_accuracy)
+                model = _linearise(
+                    objective, point, Accuracy.ROUGH if rough else goal.jacobian_accuracy
+                )
                 steps = _Steps(objective, point, model)
                 point, radius, promise = _advance(objective, point, steps, radius, goal)
         except (SimulationError, np.linalg.LinAlgError):
@@ -118,7 +130,9 @@ def single_step(objective: Objective, point: Point, model: Quadratic) -> tuple[P
     if not (objective.free & ~objective.analytic.mask).any():
         return objective.evaluate(point.x, Accuracy.FINE), np.zeros(len(model.gradient))
     steps = _Steps(objective, point, model)
-    return _advance(objective, point, steps, 1.0, Goal(accuracy=Accuracy.FINE))[0], steps.step(0.0)[0]
+    return _advance(objective, point, steps, 1.0, Goal(accuracy=Accuracy.FINE))[0], steps.step(0.0)[
+        0
+    ]
 
 
 def _linearise(objective: Objective, point: Point, accuracy: Accuracy) -> Quadratic:
@@ -141,7 +155,11 @@ def _advance(
             break
         trial = point if promise <= 0 else objective.evaluate(steps.moved(step), goal.accuracy)
         for _ in range(3):
-            if trial is point or trial.value == np.inf or point.value - trial.value > 0.75 * promise:
+            if (
+                trial is point
+                or trial.value == np.inf
+                or point.value - trial.value > 0.75 * promise
+            ):
                 break
             bent, bent_length = steps.step(damping, trial)
             if not bent_length < 2 * length:
@@ -199,11 +217,18 @@ def _descend_by_gradient(objective: Objective, start: Point, goal: Goal) -> tupl
             pass
         return start.value / size + 1, np.zeros(len(scaled))  # the line search steps back
 
-    bounds = optimize.Bounds(objective.prior.lower[moving] / unit, objective.prior.upper[moving] / unit)
+    bounds = optimize.Bounds(
+        objective.prior.lower[moving] / unit, objective.prior.upper[moving] / unit
+    )
     options = {"maxfun": 5 * goal.max_jacobians, "ftol": 0.1 * goal.tolerance / size, "gtol": 0}
     try:
         result = optimize.minimize(
-            value_and_gradient, start.x[moving] / unit, jac=True, bounds=bounds, method="L-BFGS-B", options=options
+            value_and_gradient,
+            start.x[moving] / unit,
+            jac=True,
+            bounds=bounds,
+            method="L-BFGS-B",
+            options=options,
         )
     except TimeoutError:
         return best, 0

@@ -22,7 +22,9 @@ class Uncertainty:
     def of(cls, objective: Objective, of_y: np.ndarray, of_sigma: np.ndarray) -> "Uncertainty":
         """From the standardised Jacobians of the objective's rows."""
         sd = objective.prior.sd[objective.free]
-        stacked = np.vstack([of_y, np.sqrt(objective.noise.sigma_information())[:, None] * of_sigma]) * sd
+        stacked = (
+            np.vstack([of_y, np.sqrt(objective.noise.sigma_information())[:, None] * of_sigma]) * sd
+        )
         # The squared matrix would lose the flat directions in the rounding error of the stiff ones.
         square = np.linalg.qr(np.vstack([stacked, np.zeros((len(sd), len(sd)))]), mode="r")
         _, singular, directions = np.linalg.svd(square)

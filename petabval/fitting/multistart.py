@@ -68,7 +68,9 @@ class Fit:
         return self.starts_at_best > 1
 
 
-def local_fit(objective: Objective, x0: np.ndarray, goal: Goal, optimizer: Any = None) -> tuple[Point, int]:
+def local_fit(
+    objective: Objective, x0: np.ndarray, goal: Goal, optimizer: Any = None
+) -> tuple[Point, int]:
     """Return the end point, simulated exactly, and the gradients that it took."""
     from petabval.fitting.pypesto_bridge import minimize  # only workers need to import pyPESTO
 
@@ -78,13 +80,17 @@ def local_fit(objective: Objective, x0: np.ndarray, goal: Goal, optimizer: Any =
     if loose.value < goal.to_beat + AS_GOOD and point.value > loose.value + SAME_OPTIMUM:
         # The search has fitted the solver's error, so this model needs tight tolerances.
         again = min(point, objective.evaluate(x0, Accuracy.FINE), key=lambda p: p.value)
-        exact = replace(goal, accuracy=Accuracy.FINE, jacobian_accuracy=Accuracy.FINE, begin_roughly=False)
+        exact = replace(
+            goal, accuracy=Accuracy.FINE, jacobian_accuracy=Accuracy.FINE, begin_roughly=False
+        )
         point, more = local_fit(objective, again.x, exact)
         return point, gradients + more
     return point, gradients
 
 
-def run_start(shared: Shared[Objective], kind: str, guesses: np.ndarray, goal: Goal, optimizer: Any) -> Start | None:
+def run_start(
+    shared: Shared[Objective], kind: str, guesses: np.ndarray, goal: Goal, optimizer: Any
+) -> Start | None:
     """Fit from the most promising of the guesses."""
     if time.time() > goal.deadline and kind not in ("nominal", "centre"):
         return None
@@ -114,18 +120,24 @@ class _Multistart:
         """Parameters that these rows do not touch never see their nominal values."""
         prior = self.objective.prior
         usable = self.objective.free & ~np.isnan(guesses)
-        return np.atleast_2d(np.clip(np.where(usable, guesses, prior.centre), prior.lower, prior.upper))
+        return np.atleast_2d(
+            np.clip(np.where(usable, guesses, prior.centre), prior.lower, prior.upper)
+        )
 
     def _task(self, kind: str, guesses: np.ndarray) -> Task:
         goal = Goal(to_beat=self.fit.best.value, deadline=self.search.deadline)
-        return partial(run_start, self.shared, kind, self._complete(guesses), goal, self.search.optimizer)
+        return partial(
+            run_start, self.shared, kind, self._complete(guesses), goal, self.search.optimizer
+        )
 
     def _fresh(self, kind: str) -> Task:
         objective, best = self.objective, self.fit.best
         if kind == "nominal" and np.isnan(objective.space.nominal[objective.free]).all():
             kind = "random"
         if kind in ("nominal", "centre"):
-            return self._task(kind, objective.space.nominal if kind == "nominal" else objective.prior.centre)
+            return self._task(
+                kind, objective.space.nominal if kind == "nominal" else objective.prior.centre
+            )
         if kind == "random" or best.value == np.inf:
             return self._task("random", objective.prior.draw_starts(_DRAWS, self.rng))
         spread = _SCATTER[sum(s.kind == kind for s in self.starts) // 2 % len(_SCATTER)]
@@ -149,7 +161,9 @@ class _Multistart:
         # Restarts around a local optimum return to it, so they alone do not end the search early.
         independent = sum(s.kind != "scattered" for s in self.fit.within(SAME_OPTIMUM))
         explored = independent > 1 or self.issued >= _THOROUGH
-        settled = self.search.starts is None and self.fit.converged and explored and not self.improved
+        settled = (
+            self.search.starts is None and self.fit.converged and explored and not self.improved
+        )
         if settled or time.time() > self.search.deadline:
             return []
         left = (self.search.starts or MAX_STARTS) - self.issued
@@ -166,7 +180,10 @@ class _Multistart:
 
 
 def fit_rivals(
-    objectives: Sequence[Shared[Objective]], search: Search, seed: int, known: Sequence[Sequence[Values]] = ()
+    objectives: Sequence[Shared[Objective]],
+    search: Search,
+    seed: int,
+    known: Sequence[Sequence[Values]] = (),
 ) -> Plan[list[Fit]]:
     """Fit several models to the same rows. Each also starts from the others' best fits.
 
@@ -174,7 +191,9 @@ def fit_rivals(
     """
     runs = [_Multistart(objective, search, seed) for objective in objectives]
     if known:
-        yield from together([run.round(["nominal"], own) for run, own in zip(runs, known, strict=True)])
+        yield from together(
+            [run.round(["nominal"], own) for run, own in zip(runs, known, strict=True)]
+        )
     else:
         yield from together([run.round(["nominal", "centre"]) for run in runs])
     for run in runs:
@@ -188,5 +207,7 @@ def fit_rivals(
             best = [run.objective.free_values(run.fit.best.x) for run in runs]
             order = sorted(range(len(runs)), key=lambda i: runs[i].fit.best.value)
             offers = [[best[j] for j in order if j != i][:_MAX_OFFERS] for i in range(len(runs))]
-            yield from together([run.round([], offer) for run, offer in zip(runs, offers, strict=True)])
+            yield from together(
+                [run.round([], offer) for run, offer in zip(runs, offers, strict=True)]
+            )
     return (yield from together([run.polish() for run in runs]))

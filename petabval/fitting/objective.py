@@ -82,14 +82,18 @@ class Objective:
 
     def observe(self, x: np.ndarray, solution: Solution, *, profile: bool = True) -> Point:
         if profile:
-            x = np.where(self.analytic.mask & (self.space.linear(x) == 0), 1.0, x)  # 0 cannot be rescaled
+            x = np.where(
+                self.analytic.mask & (self.space.linear(x) == 0), 1.0, x
+            )  # 0 cannot be rescaled
         y, sigma = self.predictor.observe(solution, x)
         if profile:
             x, y, sigma = self.analytic.solve(x, self.data, y, sigma)
         with np.errstate(all="ignore"):
             loglik = float(self.logliks(y, sigma).sum())
         value = self.penalty(x) - loglik
-        return Point(x, value, loglik, y, sigma, solution) if np.isfinite(value) else Point(x, np.inf)
+        return (
+            Point(x, value, loglik, y, sigma, solution) if np.isfinite(value) else Point(x, np.inf)
+        )
 
     def penalty(self, x: np.ndarray) -> float:
         pull = 0.5 * self._pull @ (x - self._centre) ** 2
@@ -108,7 +112,9 @@ class Objective:
         return self.noise.weights(residuals)
 
     @np.errstate(all="ignore")
-    def standardised_jacobians(self, point: Point, accuracy: Accuracy) -> tuple[np.ndarray, np.ndarray]:
+    def standardised_jacobians(
+        self, point: Point, accuracy: Accuracy
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Of the transformed values in units of sigma, and of ln(sigma)."""
         assert point.y is not None and point.sigma is not None and point.solution is not None
         solution = point.solution
@@ -117,7 +123,9 @@ class Objective:
             moved = self.predictor.solve(point.x, accuracy, self.free)
             solution = Solution(solution.outputs, moved.d_outputs, solution.courses)
         dy, dsigma = self.predictor.differentiate(solution, point.x, self.free)
-        return dy * (self.noise.slope(point.y) / point.sigma)[:, None], dsigma / point.sigma[:, None]
+        return dy * (self.noise.slope(point.y) / point.sigma)[:, None], dsigma / point.sigma[
+            :, None
+        ]
 
     def linearise(self, point: Point, accuracy: Accuracy) -> Quadratic:
         return self.quadratic(point, *self.standardised_jacobians(point, accuracy))
@@ -156,7 +164,9 @@ class Objective:
         return gradient + self.penalty_terms(point.x)[0]
 
 
-def objective_for(simulator: Shared[Simulator], rows: np.ndarray | None = None) -> Shared[Objective]:
+def objective_for(
+    simulator: Shared[Simulator], rows: np.ndarray | None = None
+) -> Shared[Objective]:
     return Shared(_objective, simulator, rows)
 
 

@@ -22,7 +22,9 @@ def prepare(problems: Sequence[Problem], runner: Runner) -> list[Shared[Simulato
             runner.say(f"Compiling {problem.name}")
             began = time.time()
             ensure_compiled(kernel)
-            runner.timings["compile"] = round(runner.timings.get("compile", 0) + time.time() - began, 3)
+            runner.timings["compile"] = round(
+                runner.timings.get("compile", 0) + time.time() - began, 3
+            )
     return simulators
 
 

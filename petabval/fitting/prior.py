@@ -32,7 +32,9 @@ class JointPrior:
         for index in np.flatnonzero(self.informative):
             prior = priors[index]
             assert prior is not None
-            quantiles, mass = self._quantiles(index, prior, np.array([1e-12, 0.16, 0.5, 0.84, 1 - 1e-12]))
+            quantiles, mass = self._quantiles(
+                index, prior, np.array([1e-12, 0.16, 0.5, 0.84, 1 - 1e-12])
+            )
             self._log_mass[index] = np.log(mass)
             self.centre[index], self.sd[index] = quantiles[2], (quantiles[3] - quantiles[1]) / 2
             if prior.family.endswith("uniform") or not prior.on_scale:

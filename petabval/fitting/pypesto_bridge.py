@@ -33,7 +33,12 @@ class PestoObjective(pypesto.ObjectiveBase):
         return self.check_mode(mode) and max(sensi_orders, default=0) <= 2
 
     def call_unprocessed(
-        self, x: np.ndarray, sensi_orders: tuple[int, ...], mode: str, return_dict: bool = False, **_: Any
+        self,
+        x: np.ndarray,
+        sensi_orders: tuple[int, ...],
+        mode: str,
+        return_dict: bool = False,
+        **_: Any,
     ) -> dict[str, Any]:
         objective, free = self.inner, self.inner.free
         point = objective.evaluate(np.array(x), Accuracy.FINE, profile=False)
@@ -56,7 +61,9 @@ class TrustRegionOptimizer(Optimizer):
     def is_least_squares(self) -> bool:
         return False
 
-    def minimize(self, problem: pypesto.Problem, x0: np.ndarray, id: str, **_: Any) -> pypesto.OptimizerResult:
+    def minimize(
+        self, problem: pypesto.Problem, x0: np.ndarray, id: str, **_: Any
+    ) -> pypesto.OptimizerResult:
         point, jacobians = descend(problem.objective.inner, problem.get_full_vector(x0), self.goal)
         return pypesto.OptimizerResult(id=id, x=point.x, fval=point.value, n_grad=jacobians)
 
@@ -75,16 +82,21 @@ def pesto_problem(objective: Objective, x: np.ndarray) -> pypesto.Problem:
     )
 
 
-def minimize(objective: Objective, x0: np.ndarray, goal: Goal, optimizer: Any = None) -> tuple[np.ndarray, int]:
+def minimize(
+    objective: Objective, x0: np.ndarray, goal: Goal, optimizer: Any = None
+) -> tuple[np.ndarray, int]:
     """One start with pyPESTO, by our optimiser or the user's. Returns x and the gradients taken."""
     if not objective.free.any():
         return x0, 0
-    result = (optimizer or TrustRegionOptimizer(goal)).minimize(
-        problem=pesto_problem(objective, x0),
-        x0=x0[objective.free],
-        id="0",
-        optimize_options=pypesto.optimize.OptimizeOptions(allow_failed_starts=True),
-    )
+    try:
+        result = (optimizer or TrustRegionOptimizer(goal)).minimize(
+            problem=pesto_problem(objective, x0),
+            x0=x0[objective.free],
+            id="0",
+            optimize_options=pypesto.optimize.OptimizeOptions(allow_failed_starts=True),
+        )
+    except (ArithmeticError, RuntimeError, np.linalg.LinAlgError):  # it costs this start only
+        return x0, 0
     return (x0 if result.x is None else np.array(result.x)), int(result.n_grad or 0)
 
 
@@ -122,6 +134,10 @@ class EngineExecutor(Executor):
 
     def flush(self) -> None:
         waiting, self._waiting = self._waiting, []
-        results = self._engine.execute([call for _, call in waiting], progress_bar=False) if waiting else []
+        results = (
+            self._engine.execute([call for _, call in waiting], progress_bar=False)
+            if waiting
+            else []
+        )
         for (future, _), result in zip(waiting, results, strict=True):
             future.set_result(result)

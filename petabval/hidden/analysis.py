@@ -48,35 +48,57 @@ def find_hidden_inputs(
     require_at_least(1, starts=starts)
     loaded = load_problem(problem)
     spline, chosen = plan_inputs(loaded, states, knots)
-    options = {"method": method, "states": chosen, "knots": spline.knots.tolist(), "starts": starts, "seed": seed}
+    options = {
+        "method": method,
+        "states": chosen,
+        "knots": spline.knots.tolist(),
+        "starts": starts,
+        "seed": seed,
+    }
 
     def compute(runner: Runner, record: dict[str, Any]) -> HiddenInputs:
-        setup = set_up(loaded, spline, chosen, Search(starts, deadline=runner.deadline), seed, runner)
+        setup = set_up(
+            loaded, spline, chosen, Search(starts, deadline=runner.deadline), seed, runner
+        )
         return analyse(loaded, setup, method, seed, runner, record)
 
     return execute(HiddenInputs, "hidden", [loaded], options, execution, compute)
 
 
-def plan_inputs(problem: Problem, states: Sequence[str] | None, knots: Knots) -> tuple[Spline, list[str]]:
+def plan_inputs(
+    problem: Problem, states: Sequence[str] | None, knots: Knots
+) -> tuple[Spline, list[str]]:
     """Refuses, before any compile, a problem that cannot take inputs."""
     spline, chosen = Spline.for_problem(problem, knots), eligible_states(problem, states)
     require_tractable(problem, chosen, spline)
     return spline, chosen
 
 
-def analyse(problem: Problem, setup: Setup, method: str, seed: int, runner: Runner, record: dict[str, Any]) -> HiddenInputs:
+def analyse(
+    problem: Problem, setup: Setup, method: str, seed: int, runner: Runner, record: dict[str, Any]
+) -> HiddenInputs:
     model, before = setup.model.value, setup.starts[0]
     if not model.states:
-        raise InputError(f"No observable depends on {listing(model.augmented.states)}, so the data say nothing of inputs there.")
-    facts: dict[str, Any] = {"method": method, "fit_converged": setup.fit.converged, "knots": len(model.augmented.spline.knots)}
+        raise InputError(
+            f"No observable depends on {listing(model.augmented.states)}, so the data say nothing of inputs there."
+        )
+    facts: dict[str, Any] = {
+        "method": method,
+        "fit_converged": setup.fit.converged,
+        "knots": len(model.augmented.spline.knots),
+    }
     try:
-        summaries, best, columns, posterior = (_bden if method == "bden" else _den)(setup, seed, runner, facts)
+        summaries, best, columns, posterior = (_bden if method == "bden" else _den)(
+            setup, seed, runner, facts
+        )
         probabilities = columns.pop("probability")
         areas = summaries.relative_areas
         weights = probabilities if method == "bden" else areas / max(areas.max(), 0.05)
         seen, simulated = identifiability(model, best, weights), summaries.simulate()
     except SimulationError as error:
-        raise InputError(f"{problem.name} is too unstable near its best fit to take inputs: {error}.") from None
+        raise InputError(
+            f"{problem.name} is too unstable near its best fit to take inputs: {error}."
+        ) from None
     augmented, record["hidden"] = model.augmented, facts
     table = pd.DataFrame(
         {"stateId": augmented.states, "probability": probabilities, "area": areas * augmented.sizes}
@@ -86,7 +108,9 @@ def analyse(problem: Problem, setup: Setup, method: str, seed: int, runner: Runn
     return HiddenInputs(
         run=record,
         problems={"original": problem, "augmented": augmented.problem},
-        states=table.sort_values(["probability", "relative_area"], ascending=False, ignore_index=True),
+        states=table.sort_values(
+            ["probability", "relative_area"], ascending=False, ignore_index=True
+        ),
         inputs=summaries.inputs(),
         interactions=summaries.interactions(simulated, weights, problem.system),
         fit=summaries.fit(simulated, before),
@@ -101,10 +125,23 @@ Outcome = tuple[Summaries, np.ndarray, dict[str, np.ndarray], xr.Dataset]
 
 def _bden(setup: Setup, seed: int, runner: Runner, facts: dict[str, Any]) -> Outcome:
     model, effort = setup.model.value, Effort()
-    modes = runner.run("Searching for inputs", find_modes(setup.model, setup.starts, effort.width, runner.deadline), 3 * effort.width)
-    draws, diagnostics = runner.run("Sampling", sample(setup.model, modes, effort, seed, runner.deadline), 10 * effort.chains)
-    facts |= {"converged": diagnostics.converged, "sweeps": diagnostics.sweeps, "chains": len(draws.active)}
-    facts |= {"any_input": float(draws.active.any(axis=2).mean()), "wanted_ess": effort.effective_samples}
+    modes = runner.run(
+        "Searching for inputs",
+        find_modes(setup.model, setup.starts, effort.width, runner.deadline),
+        3 * effort.width,
+    )
+    draws, diagnostics = runner.run(
+        "Sampling", sample(setup.model, modes, effort, seed, runner.deadline), 10 * effort.chains
+    )
+    facts |= {
+        "converged": diagnostics.converged,
+        "sweeps": diagnostics.sweeps,
+        "chains": len(draws.active),
+    }
+    facts |= {
+        "any_input": float(draws.active.any(axis=2).mean()),
+        "wanted_ess": effort.effective_samples,
+    }
     summaries = summarise(model, draws)
     columns = {
         "probability": draws.active.mean(axis=(0, 1)),
@@ -120,7 +157,12 @@ def _bden(setup: Setup, seed: int, runner: Runner, facts: dict[str, Any]) -> Out
         active=(by_state, draws.active.astype("int8")), tau2=(by_state, draws.tau2),
         lambda1=(by_state, draws.lambda1), lambda2=(("chain", "draw"), draws.lambda2),
     )  # fmt: skip
-    return summaries, modes[0].anchor.x, {k: summaries.per_state(v) for k, v in columns.items()}, posterior
+    return (
+        summaries,
+        modes[0].anchor.x,
+        {k: summaries.per_state(v) for k, v in columns.items()},
+        posterior,
+    )
 
 
 def summarise(model: InputModel, draws: Draws) -> Summaries:
@@ -133,17 +175,30 @@ def _den(setup: Setup, seed: int, runner: Runner, facts: dict[str, Any]) -> Outc
     facts |= {"alpha1": fit.alpha1, "alpha2": fit.alpha2}
     parameters, knots = fit.x[model.parameters][None], fit.x[model.knots][None]
     columns = {"probability": np.full(len(model.visible), np.nan)}
-    return Summaries(model, parameters, knots), fit.x, columns, _dataset(model, parameters[None], knots[None])
+    return (
+        Summaries(model, parameters, knots),
+        fit.x,
+        columns,
+        _dataset(model, parameters[None], knots[None]),
+    )
 
 
 def _dataset(model: InputModel, parameters: np.ndarray, knots: np.ndarray) -> xr.Dataset:
     """Inputs at the knots in their states' units, and parameters on the linear scale."""
     augmented, space = model.augmented, Space([model.space.parameters[i] for i in model.parameters])
-    coordinates = {"chain": np.arange(len(knots)), "draw": np.arange(knots.shape[1]), "state": model.states}
+    coordinates = {
+        "chain": np.arange(len(knots)),
+        "draw": np.arange(knots.shape[1]),
+        "state": model.states,
+    }
     coordinates |= {"condition": augmented.conditions, "knot": augmented.spline.knots}
     inputs = knots * augmented.scales[model.visible, None, None]
-    dataset = xr.Dataset({"input": (("chain", "draw", "state", "condition", "knot"), inputs)}, coordinates)
+    dataset = xr.Dataset(
+        {"input": (("chain", "draw", "state", "condition", "knot"), inputs)}, coordinates
+    )
     if len(space):
-        dataset = dataset.assign(parameter=(("chain", "draw", "parameterId"), space.linear(parameters)))
+        dataset = dataset.assign(
+            parameter=(("chain", "draw", "parameterId"), space.linear(parameters))
+        )
         dataset = dataset.assign_coords(parameterId=space.ids)
     return dataset

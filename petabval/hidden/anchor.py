@@ -45,7 +45,9 @@ class Gaussian:
 
 def solve_lower(factor: np.ndarray, vector: np.ndarray, *, transposed: bool = False) -> np.ndarray:
     """Straight to LAPACK, since SciPy's checks take longer than these small solves."""
-    return lapack.dtrtrs(factor, vector, lower=1, trans=int(transposed))[0] if len(vector) else vector
+    return (
+        lapack.dtrtrs(factor, vector, lower=1, trans=int(transposed))[0] if len(vector) else vector
+    )
 
 
 @dataclass(eq=False)
@@ -64,7 +66,9 @@ class Anchor:
 
     @classmethod
     @np.errstate(all="ignore")
-    def at(cls, model: InputModel, x: np.ndarray, hyper: Hyper, *, every_state: bool = True) -> "Anchor":
+    def at(
+        cls, model: InputModel, x: np.ndarray, hyper: Hyper, *, every_state: bool = True
+    ) -> "Anchor":
         """Without `every_state`, it serves its own switches only, and costs much less."""
         free = model.mask(tuple(range(len(model.states))) if every_state else hyper.active)
         objective = Objective(model.simulator, free=free, predictor=model.predictor, analytic=False)
@@ -72,7 +76,9 @@ class Anchor:
         if point.sigma is None:
             raise SimulationError("the model cannot be simulated here")
         try:
-            of_y, of_sigma = objective.standardised_jacobians(point, Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.PROBE)
+            of_y, of_sigma = objective.standardised_jacobians(
+                point, Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.PROBE
+            )
         except SimulationError:
             of_y, of_sigma = objective.standardised_jacobians(point, Accuracy.FINE)
         if not np.isfinite(of_y).all():
@@ -85,14 +91,27 @@ class Anchor:
         weights, working = _expand(model, residuals)
         target = working + inputs
         of_sigma = of_sigma[:, columns[model.parameters]]
-        anchor = cls(x, hyper, columns, of_y, of_sigma, point.sigma, weights, target, float(log_posterior), np.zeros(len(model.parameters)))
+        anchor = cls(
+            x,
+            hyper,
+            columns,
+            of_y,
+            of_sigma,
+            point.sigma,
+            weights,
+            target,
+            float(log_posterior),
+            np.zeros(len(model.parameters)),
+        )
         # A draw's own residuals are noisy, so expand the likelihood at the linear model's best fit.
         own = model.coordinates(hyper.active)
         for _ in range(3):
             moved = of_y[:, columns[own]] @ (anchor.gaussian(model, hyper).mean - x[own])
             weights, working = _expand(model, residuals - moved)
             anchor = replace(anchor, weights=weights, target=working + moved + inputs, _systems={})
-        return replace(anchor, powers=anchor._fit_powers(model, residuals)) if every_state else anchor
+        return (
+            replace(anchor, powers=anchor._fit_powers(model, residuals)) if every_state else anchor
+        )
 
     def bend(self, model: InputModel, parameters: np.ndarray) -> np.ndarray:
         """The parameter values at which the linear model behaves as the true one does at these.
@@ -101,7 +120,9 @@ class Anchor:
         constant's logarithm. A Box-Cox transformation of each parameter allows for that.
         """
         here = self.x[model.parameters]
-        return here + (parameters - here) * exprel(np.minimum(self.powers * (parameters - here), 20))
+        return here + (parameters - here) * exprel(
+            np.minimum(self.powers * (parameters - here), 20)
+        )
 
     def _fit_powers(self, model: InputModel, residuals: np.ndarray) -> np.ndarray:
         """Step along each parameter's ridge, and see how much of the error is a longer or shorter step."""
@@ -118,13 +139,17 @@ class Anchor:
                     actual = residuals - model.noise.residuals(model.data, point.y, self.sigma)
                     error, column = actual - jacobian @ (x - self.x)[own], jacobian[:, at]
                     limit = np.log(10) / decades[index]  # a power of 1 or -1 of the linear value
-                    powers[which] = np.clip(2 * (column @ error) / (column @ column + 1) / step**2, -limit, limit)
+                    powers[which] = np.clip(
+                        2 * (column @ error) / (column @ column + 1) / step**2, -limit, limit
+                    )
         return powers
 
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_systems": {}}
 
-    def linear_system(self, model: InputModel, active: Active) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def linear_system(
+        self, model: InputModel, active: Active
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The Jacobian, the precision without the knots' prior, and the gradient at zero inputs."""
         if active not in self._systems:
             if len(self._systems) * len(self.sigma) * (1 + model.n_steps) > _CACHED_SETS * 5_000:
@@ -137,9 +162,13 @@ class Anchor:
             # Along a flat direction the bounds limit a step, and the linearisation does too.
             reach = np.minimum(prior.sd, _REACH * model.space.decade(self.x))
             precision[own, own] += np.diag((curvature + reach**-2)[model.parameters])
-            precision[own, own] += self.of_sigma.T @ (model.noise.sigma_information()[:, None] * 0.75 * self.of_sigma)
+            precision[own, own] += self.of_sigma.T @ (
+                model.noise.sigma_information()[:, None] * 0.75 * self.of_sigma
+            )
             gradient[own] -= slope[model.parameters]
-            precision[np.diag_indices_from(precision)] *= 1 + 1e-11  # rounding must not make it indefinite
+            precision[np.diag_indices_from(precision)] *= (
+                1 + 1e-11
+            )  # rounding must not make it indefinite
             self._systems[active] = (jacobian, precision, gradient)
         return self._systems[active]
 
@@ -147,7 +176,9 @@ class Anchor:
         _, precision, gradient = self.linear_system(model, hyper.active)
         precision, size, variances = precision.copy(), model.n_steps, hyper.variances
         for i, variance in enumerate(variances):
-            precision[i * size : (i + 1) * size, i * size : (i + 1) * size] += model.knot_precision() / variance
+            precision[i * size : (i + 1) * size, i * size : (i + 1) * size] += (
+                model.knot_precision() / variance
+            )
         factor, failed = lapack.dpotrf(precision, lower=1) if len(gradient) else (precision, 0)
         if failed:
             raise SimulationError("the linearised posterior is degenerate")
@@ -155,7 +186,12 @@ class Anchor:
         mean = solve_lower(factor, white, transposed=True)
         mean[len(variances) * size :] += self.x[model.parameters]
         log_det = float(np.log(factor.diagonal()).sum())
-        return Gaussian(mean, factor, log_det, float(0.5 * white @ white - log_det - 0.5 * size * np.log(variances).sum()))
+        return Gaussian(
+            mean,
+            factor,
+            log_det,
+            float(0.5 * white @ white - log_det - 0.5 * size * np.log(variances).sum()),
+        )
 
     def surrogate(self, model: InputModel, hyper: Hyper) -> float:
         """The log posterior of the switches and their ln(tau^2), were the model linear."""

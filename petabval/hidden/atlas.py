@@ -31,27 +31,46 @@ class _Tiles:
 
 
 class Atlas:
-    def __init__(self, shared: Shared[InputModel], modes: Sequence[Mode], visited: Sequence[Anchor]) -> None:
+    def __init__(
+        self, shared: Shared[InputModel], modes: Sequence[Mode], visited: Sequence[Anchor]
+    ) -> None:
         self.model = model = shared.value
         self.anchors = [*(mode.anchor for mode in modes), *visited]
         self._gaussians = [anchor.gaussian(model, anchor.hyper) for anchor in self.anchors]
         size = len(model.parameters)
         # The parameters come last, so this corner of the factor belongs to their marginal.
-        self._corners = np.array([g.factor[len(g.mean) - size :, len(g.mean) - size :] for g in self._gaussians])
+        self._corners = np.array(
+            [g.factor[len(g.mean) - size :, len(g.mean) - size :] for g in self._gaussians]
+        )
         self._log_dets = np.log(np.diagonal(self._corners, axis1=1, axis2=2)).sum(axis=1)
-        self._centres = np.clip([g.mean[len(g.mean) - size :] for g in self._gaussians], *model.bounds)
-        self._switches = np.array([np.isin(np.arange(len(model.states)), a.hyper.active) for a in self.anchors])
-        masses = np.exp(0.5 * np.array([m.log_mass - modes[0].log_mass for m in modes]))  # flattened, being rough
-        chances = np.append(_MODES_SHARE * masses / masses.sum(), np.full(len(visited), 1 / max(len(visited), 1)))
+        self._centres = np.clip(
+            [g.mean[len(g.mean) - size :] for g in self._gaussians], *model.bounds
+        )
+        self._switches = np.array(
+            [np.isin(np.arange(len(model.states)), a.hyper.active) for a in self.anchors]
+        )
+        masses = np.exp(
+            0.5 * np.array([m.log_mass - modes[0].log_mass for m in modes])
+        )  # flattened, being rough
+        chances = np.append(
+            _MODES_SHARE * masses / masses.sum(), np.full(len(visited), 1 / max(len(visited), 1))
+        )
         chances = np.maximum(chances / chances.sum(), 1e-300)
         self._cumulative, self._log_chance = np.cumsum(chances), np.log(chances)
         members: dict[Active, list[int]] = {}
         for index, anchor in enumerate(self.anchors):
             members.setdefault(anchor.hyper.active, []).append(index)
-        self._tiles = {active: _stack([self._gaussians[i] for i in own], chances[own]) for active, own in members.items()}
+        self._tiles = {
+            active: _stack([self._gaussians[i] for i in own], chances[own])
+            for active, own in members.items()
+        }
 
     def _log_chances(self, active: Active) -> np.ndarray:
-        differing = self._switches.sum(axis=1) + len(active) - 2 * self._switches[:, list(active)].sum(axis=1)
+        differing = (
+            self._switches.sum(axis=1)
+            + len(active)
+            - 2 * self._switches[:, list(active)].sum(axis=1)
+        )
         return self._log_chance - _PER_SWITCH * differing
 
     def log_claims(self, x: np.ndarray, active: Active) -> np.ndarray:
@@ -68,8 +87,12 @@ class Atlas:
 
     def draw_parameters(self, active: Active, rng: np.random.Generator) -> tuple[int, np.ndarray]:
         index = int(np.argmax(self._log_chances(active) + rng.gumbel(size=len(self.anchors))))
-        noise = rng.normal(size=self._centres.shape[1]) * np.sqrt(_CLAIM_TAILS / rng.chisquare(_CLAIM_TAILS))
-        return index, self._centres[index] + solve_lower(self._corners[index], noise, transposed=True)
+        noise = rng.normal(size=self._centres.shape[1]) * np.sqrt(
+            _CLAIM_TAILS / rng.chisquare(_CLAIM_TAILS)
+        )
+        return index, self._centres[index] + solve_lower(
+            self._corners[index], noise, transposed=True
+        )
 
     def covers(self, active: Active) -> bool:
         return active in self._tiles
@@ -78,19 +101,29 @@ class Atlas:
         """Switches, and a point in their coordinates, from a mixture of Student-t tiles."""
         index = int(np.searchsorted(self._cumulative, rng.uniform() * self._cumulative[-1]))
         gaussian = self._gaussians[index]
-        noise = rng.normal(size=len(gaussian.mean)) * np.sqrt(_LEAP_TAILS / rng.chisquare(_LEAP_TAILS))
+        noise = rng.normal(size=len(gaussian.mean)) * np.sqrt(
+            _LEAP_TAILS / rng.chisquare(_LEAP_TAILS)
+        )
         return self.anchors[index].hyper.active, gaussian.colour(noise)
 
     def log_density(self, active: Active, z: np.ndarray) -> float:
         """Of that draw."""
         tiles = self._tiles[active]
         distances = ((z @ tiles.factors - tiles.shifts) ** 2).sum(axis=1)
-        return float(np.logaddexp.reduce(tiles.log_scales - 0.5 * (_LEAP_TAILS + len(z)) * np.log1p(distances / _LEAP_TAILS)))
+        return float(
+            np.logaddexp.reduce(
+                tiles.log_scales - 0.5 * (_LEAP_TAILS + len(z)) * np.log1p(distances / _LEAP_TAILS)
+            )
+        )
 
 
 def _stack(gaussians: Sequence[Gaussian], chances: np.ndarray) -> _Tiles:
     size = len(gaussians[0].mean)
-    constant = gammaln((_LEAP_TAILS + size) / 2) - gammaln(_LEAP_TAILS / 2) - size / 2 * np.log(_LEAP_TAILS * np.pi)
+    constant = (
+        gammaln((_LEAP_TAILS + size) / 2)
+        - gammaln(_LEAP_TAILS / 2)
+        - size / 2 * np.log(_LEAP_TAILS * np.pi)
+    )
     return _Tiles(
         np.array([g.factor for g in gaussians]),
         np.array([g.mean @ g.factor for g in gaussians]),

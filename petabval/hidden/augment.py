@@ -40,9 +40,15 @@ class Augmented:
 def eligible_states(problem: Problem, wanted: Sequence[str] | None = None) -> list[str]:
     """Species that reactions may change, and the targets of rate rules."""
     system = problem.system
-    states = [s for s in system.states if s in system.rate_rules or (s in system.species and system.species[s].reacts)]
+    states = [
+        s
+        for s in system.states
+        if s in system.rate_rules or (s in system.species and system.species[s].reacts)
+    ]
     if not states:
-        raise InputError(f"{problem.name} has no state that reactions or rate rules change, so nothing can be added to it.")
+        raise InputError(
+            f"{problem.name} has no state that reactions or rate rules change, so nothing can be added to it."
+        )
     wanted = [wanted] if isinstance(wanted, str) else wanted
     if unfit := [name for name in wanted or () if name not in states]:
         raise InputError(
@@ -68,16 +74,30 @@ def require_tractable(problem: Problem, states: Sequence[str], spline: Spline) -
         )
 
 
-def augment(problem: Problem, spline: Spline, states: Sequence[str], sizes: Mapping[str, float] | None = None) -> Augmented:
+def augment(
+    problem: Problem,
+    spline: Spline,
+    states: Sequence[str],
+    sizes: Mapping[str, float] | None = None,
+) -> Augmented:
     """Each condition has its own knot values, and pre-equilibration has none.
 
     The sizes are values in the SBML, so they can change without another compile.
     """
     editor = Editor(problem.sbml, problem.ids)
-    ramps = [editor.add_rule(f"hidden_ramp{i}", ramp(*ends)) for i, ends in enumerate(pairwise(spline.knots))]
-    basis = [editor.add_rule(f"hidden_basis{i}", f) for i, f in enumerate(spline.symbolic_basis(ramps))]
+    ramps = [
+        editor.add_rule(f"hidden_ramp{i}", ramp(*ends))
+        for i, ends in enumerate(pairwise(spline.knots))
+    ]
+    basis = [
+        editor.add_rule(f"hidden_basis{i}", f) for i, f in enumerate(spline.symbolic_basis(ramps))
+    ]
     # An input that went on for ever would leave no steady state to measure.
-    fade = 1 - ramp(spline.end, spline.end + spline.duration) if np.isinf(problem.design.rows["time"]).any() else 1
+    fade = (
+        1 - ramp(spline.end, spline.end + spline.duration)
+        if np.isinf(problem.design.rows["time"]).any()
+        else 1
+    )
     size_of = np.array([sizes[state] if sizes else 1.0 for state in states])
     conditions = conditions_of(problem)
     settings: dict[str, dict[str, str]] = {condition: {} for condition in conditions}
@@ -86,11 +106,17 @@ def augment(problem: Problem, spline: Spline, states: Sequence[str], sizes: Mapp
         scale = editor.add_parameter(f"hidden_{state}_scale", size_of[s] / spline.duration)
         knots = [editor.add_parameter(f"hidden_{state}_knot{k}") for k in range(len(basis))]
         curve = sp.Add(*(knot * function for knot, function in zip(knots, basis, strict=True)))
-        editor.add_to_derivative(f"hidden_{state}_flux", state, editor.add_rule(f"hidden_{state}", fade * scale * curve))
+        editor.add_to_derivative(
+            f"hidden_{state}_flux", state, editor.add_rule(f"hidden_{state}", fade * scale * curve)
+        )
         for c, condition in enumerate(conditions):
             knot_ids[s, c] = [editor.new_id(f"{knot.name}_{condition}") for knot in knots]
-            settings[condition] |= dict(zip((knot.name for knot in knots), knot_ids[s, c], strict=True))
+            settings[condition] |= dict(
+                zip((knot.name for knot in knots), knot_ids[s, c], strict=True)
+            )
     tables = problem.format.with_settings(problem.tables, settings)
-    parameters = (Parameter(name, 0.0, True, -KNOT_BOUND, KNOT_BOUND, "lin") for name in knot_ids.ravel())
+    parameters = (
+        Parameter(name, 0.0, True, -KNOT_BOUND, KNOT_BOUND, "lin") for name in knot_ids.ravel()
+    )
     augmented = replace(problem, sbml=editor.text(), tables=tables).with_parameters(parameters)
     return Augmented(augmented, spline, list(states), conditions, size_of, knot_ids)

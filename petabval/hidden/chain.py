@@ -26,6 +26,8 @@ class ChainState:
     x: np.ndarray
     hyper: Hyper
     rng: np.random.Generator
+    sweeps: int = 0
+    solver_steps: int = 0
     hops: int = 1  # in each sweep
     log_steps: dict[str, float] = field(default_factory=dict)
     tried: Counter[str] = field(default_factory=Counter)
@@ -44,7 +46,13 @@ class _Position:
 
 class Chain:
     def __init__(self, atlas: Atlas, state: ChainState, *, adapt: bool) -> None:
-        self.atlas, self.model, self.state, self.rng, self._adapt = atlas, atlas.model, state, state.rng, adapt
+        self.atlas, self.model, self.state, self.rng, self._adapt = (
+            atlas,
+            atlas.model,
+            state,
+            state.rng,
+            adapt,
+        )
         self.hyper = state.hyper
         position = self._evaluate(state.x)
         if position is None:
@@ -98,16 +106,26 @@ class Chain:
         residuals = model.noise.residuals(model.data, y, sigma)
         logliks = model.logliks(residuals, sigma)
         density = float(logliks.sum()) + model.log_parameter_prior(x)
-        return _Position(x, solution, residuals, sigma, logliks, density) if np.isfinite(density) else None
+        return (
+            _Position(x, solution, residuals, sigma, logliks, density)
+            if np.isfinite(density)
+            else None
+        )
 
     def _log_target(self, position: _Position, hyper: Hyper) -> float:
         return position.log_density + float(self.model.log_knot_prior(position.x, hyper).sum())
 
     def _step(self, move: str, default: float) -> float:
         """Tuned in the warm-up, and varied, since the right size differs from place to place."""
-        return float(np.exp(self.state.log_steps.setdefault(move, np.log(default)) + self.rng.uniform(-1, 0.7)))
+        return float(
+            np.exp(
+                self.state.log_steps.setdefault(move, np.log(default)) + self.rng.uniform(-1, 0.7)
+            )
+        )
 
-    def _count(self, move: str, accepted: float, goal: float | None = None, most: float = 3.0) -> None:
+    def _count(
+        self, move: str, accepted: float, goal: float | None = None, most: float = 3.0
+    ) -> None:
         state = self.state
         state.tried[move] += 1
         state.accepted[move] += accepted
@@ -121,7 +139,9 @@ class Chain:
             return False
         log_anchor = self.atlas.log_weights(new.x, hyper.active)[self._anchor]
         change = self._log_target(new, hyper) - self._log_target(self.position, self.hyper)
-        if accepted := bool(self.accepts(change + log_anchor - self._log_anchor + log_proposal_ratio)):
+        if accepted := bool(
+            self.accepts(change + log_anchor - self._log_anchor + log_proposal_ratio)
+        ):
             self.position, self.hyper, self._log_anchor = new, hyper, log_anchor
         return accepted
 
@@ -137,11 +157,15 @@ class Chain:
         tau2, lambda2 = self.hyper.tau2[active], self.hyper.lambda2
 
         def density(tau2: np.ndarray, lambda2: float) -> np.ndarray:
-            return log_chain(squares, step_variance(tau2, lambda2), model.n_steps) + net.log_tau2(tau2)
+            return log_chain(squares, step_variance(tau2, lambda2), model.n_steps) + net.log_tau2(
+                tau2
+            )
 
         for spread in (3 / np.sqrt(model.n_steps), 1.5):
             proposed = tau2 * np.exp(spread * rng.normal(size=len(active)))
-            tau2 = np.where(self.accepts(density(proposed, lambda2) - density(tau2, lambda2)), proposed, tau2)
+            tau2 = np.where(
+                self.accepts(density(proposed, lambda2) - density(tau2, lambda2)), proposed, tau2
+            )
         from_prior = net.draw_lambda2(rng)
         if self.accepts((density(tau2, from_prior) - density(tau2, lambda2)).sum()):
             lambda2 = from_prior
@@ -155,7 +179,9 @@ class Chain:
         typical = self.model.space.decade(self.atlas.anchors[0].x)[index]
         x[index] += typical * self._step(move, 0.2) * self.rng.normal()
         new = self._evaluate(x, self.position.solution)
-        if accepted := new is not None and bool(self.accepts(np.array(new.log_density - self.position.log_density))):
+        if accepted := new is not None and bool(
+            self.accepts(np.array(new.log_density - self.position.log_density))
+        ):
             assert new is not None
             self.position = new
         self._count(move, accepted, 0.4)
@@ -164,12 +190,18 @@ class Chain:
         """The whitened Newton step: the true residuals, through the anchor's Jacobian."""
         model, anchor, hyper = self.model, self.atlas.anchors[self._anchor], self.hyper
         score = model.weights(position.residuals) * position.residuals
-        gradient = (score * anchor.sigma / position.sigma) @ anchor.linear_system(model, hyper.active)[0]
+        gradient = (score * anchor.sigma / position.sigma) @ anchor.linear_system(
+            model, hyper.active
+        )[0]
         knots = position.x[model.knots[list(hyper.active)]].reshape(-1, model.n_steps)
-        gradient[: knots.size] -= (knots @ model.knot_precision() / hyper.variances[:, None]).ravel()
+        gradient[: knots.size] -= (
+            knots @ model.knot_precision() / hyper.variances[:, None]
+        ).ravel()
         if len(factor) > knots.size:
             gradient[knots.size :] += (score * position.residuals - 1) @ anchor.of_sigma
-            gradient[knots.size :] -= model.prior.slope_and_curvature(position.x)[0][model.parameters]
+            gradient[knots.size :] -= model.prior.slope_and_curvature(position.x)[0][
+                model.parameters
+            ]
         return solve_lower(factor, gradient[: len(factor)])
 
     def _langevin(self, factor: np.ndarray, step: float) -> tuple[_Position | None, np.ndarray]:
@@ -181,7 +213,9 @@ class Chain:
         pull, noise = 1 - np.sqrt(1 - step**2), self.rng.normal(size=len(factor))
         white = pull * self._drift(self.position, factor) + step * noise
         z = self.position.x[self.model.coordinates(self.hyper.active)[: len(factor)]]
-        new = self._evaluate(self._placed(self.hyper.active, z + solve_lower(factor, white, transposed=True)))
+        new = self._evaluate(
+            self._placed(self.hyper.active, z + solve_lower(factor, white, transposed=True))
+        )
         if new is None:
             return None, noise
         return new, 0.5 * (noise**2 - ((white + pull * self._drift(new, factor)) / step) ** 2)
@@ -190,17 +224,25 @@ class Chain:
         """Given the parameters, conditions are independent, so each accepts its own new inputs."""
         model, old, hyper = self.model, self.position, self.hyper
         knots = model.knots[list(hyper.active)]
-        new, ratios = self._langevin(gaussian.factor[: knots.size, : knots.size], self._step("knots", 1.0))
+        new, ratios = self._langevin(
+            gaussian.factor[: knots.size, : knots.size], self._step("knots", 1.0)
+        )
         if new is None:
             return self._count("knots", 0, 0.5)
-        change = np.bincount(model.row_condition, new.logliks - old.logliks) + ratios.reshape(knots.shape).sum(axis=(0, 2))
-        taken = self.accepts(change + model.log_knot_prior(new.x, hyper) - model.log_knot_prior(old.x, hyper))
+        change = np.bincount(model.row_condition, new.logliks - old.logliks) + ratios.reshape(
+            knots.shape
+        ).sum(axis=(0, 2))
+        taken = self.accepts(
+            change + model.log_knot_prior(new.x, hyper) - model.log_knot_prior(old.x, hyper)
+        )
         if taken.all():
             self.position = new
         elif taken.any():
             x = old.x.copy()
             x[knots[:, taken]] = new.x[knots[:, taken]]
-            outputs = np.where(taken[self._point_condition, None], new.solution.outputs, old.solution.outputs)
+            outputs = np.where(
+                taken[self._point_condition, None], new.solution.outputs, old.solution.outputs
+            )
             self.position = self._evaluate(x, Solution(outputs, None, [])) or old
         return self._count("knots", float(taken.mean()), 0.5)
 
@@ -211,14 +253,21 @@ class Chain:
     def _move_along_ridge(self, gaussian: Gaussian, which: int) -> None:
         """Step in one parameter, while everything else moves so as to keep the fit."""
         move, coordinates = f"ridge {which}", self.model.coordinates(self.hyper.active)
-        anchor, first = self.atlas.anchors[self._anchor], len(coordinates) - len(self.model.parameters)
+        anchor, first = (
+            self.atlas.anchors[self._anchor],
+            len(coordinates) - len(self.model.parameters),
+        )
         direction, z = gaussian.ridge(first + which), self.position.x[coordinates]
         moved = z[first:].copy()
         moved[which] += self._step(move, 1.0) * self.rng.normal() * direction[first + which]
         felt = (anchor.bend(self.model, moved) - anchor.bend(self.model, z[first:]))[which]
         z = z + felt * direction / direction[first + which]
         z[first + which] = moved[which]
-        self._count(move, self._decide(self._evaluate(self._placed(self.hyper.active, z)), self.hyper, 0.0), 0.35)
+        self._count(
+            move,
+            self._decide(self._evaluate(self._placed(self.hyper.active, z)), self.hyper, 0.0),
+            0.35,
+        )
 
     def _hop(self, gaussian: Gaussian) -> Gaussian:
         """New parameters from any anchor. The knots keep their place relative to their conditional."""
@@ -231,14 +280,24 @@ class Chain:
         reached = atlas.anchors[index].gaussian(model, hyper)
         bent = atlas.anchors[self._anchor].bend(model, old.x[model.parameters])
         white = gaussian.whiten(np.append(old.x[coordinates[:n]], bent))
-        white[n:] = (atlas.anchors[index].bend(model, parameters) - reached.mean[n:]) @ reached.factor[n:, n:]
-        new = self._evaluate(self._placed(hyper.active, np.append(reached.colour(white)[:n], parameters)))
+        white[n:] = (
+            atlas.anchors[index].bend(model, parameters) - reached.mean[n:]
+        ) @ reached.factor[n:, n:]
+        new = self._evaluate(
+            self._placed(hyper.active, np.append(reached.colour(white)[:n], parameters))
+        )
 
         def weight(position: _Position, gaussian: Gaussian) -> float:
             proposal = np.logaddexp.reduce(atlas.log_claims(position.x, hyper.active))
-            return self._log_target(position, hyper) - proposal - np.log(gaussian.factor.diagonal()[:n]).sum()
+            return (
+                self._log_target(position, hyper)
+                - proposal
+                - np.log(gaussian.factor.diagonal()[:n]).sum()
+            )
 
-        accepted = new is not None and bool(self.accepts(np.array(weight(new, reached) - weight(old, gaussian))))
+        accepted = new is not None and bool(
+            self.accepts(np.array(weight(new, reached) - weight(old, gaussian)))
+        )
         self._count("hop", accepted)
         if new is None or not accepted:
             return gaussian
@@ -287,7 +346,9 @@ class Chain:
         z = reached.colour(white[after])
         old_weight = gaussian.log_evidence + gaussian.log_density(self.position.x[before])
         ratio = old_weight - reached.log_evidence - reached.log_density(z)
-        self._count("switch", self._decide(self._evaluate(self._placed(hyper.active, z)), hyper, ratio))
+        self._count(
+            "switch", self._decide(self._evaluate(self._placed(hyper.active, z)), hyper, ratio)
+        )
 
     def _leap(self) -> None:
         """An independent draw from the whole atlas, which crosses between distant explanations."""
@@ -301,7 +362,11 @@ class Chain:
             tau2 = self.model.net.draw_tau2(len(old.tau2), self.rng)
             tau2[list(active)] = np.exp(centre + spread * self.rng.normal(size=len(active)))
             hyper = Hyper(active, tau2, old.lambda2)
-            if accepted := bool(self.accepts(np.array(self._leap_weight(new, hyper) - self._leap_weight(self.position, old)))):
+            if accepted := bool(
+                self.accepts(
+                    np.array(self._leap_weight(new, hyper) - self._leap_weight(self.position, old))
+                )
+            ):
                 self.position, self.hyper = new, hyper
         self._count("leap", accepted)
 
@@ -309,12 +374,16 @@ class Chain:
         """The mean and SD of ln(tau^2), near those of its posterior given the knots."""
         n_steps = self.model.n_steps
         squares = squared_steps(x[self.model.knots[list(active)]]).sum(axis=1)
-        return np.log((squares + 2 * self.model.net.median_tau2 / n_steps) / (n_steps - 0.5)), float(np.sqrt(2.5 / n_steps + 0.02))
+        return np.log(
+            (squares + 2 * self.model.net.median_tau2 / n_steps) / (n_steps - 0.5)
+        ), float(np.sqrt(2.5 / n_steps + 0.02))
 
     def _leap_weight(self, position: _Position, hyper: Hyper) -> float:
         """The posterior density over that of a leap to here."""
         model, active = self.model, hyper.active
         centre, spread = self._tau2_proposal(position.x, active)
-        proposal = log_chain((np.log(hyper.tau2[list(active)]) - centre) ** 2, np.array(spread**2), 1).sum()
+        proposal = log_chain(
+            (np.log(hyper.tau2[list(active)]) - centre) ** 2, np.array(spread**2), 1
+        ).sum()
         proposal += self.atlas.log_density(active, position.x[model.coordinates(active)])
         return self._log_target(position, hyper) + model.log_hyper_prior(hyper) - float(proposal)

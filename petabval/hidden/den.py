@@ -47,7 +47,9 @@ class _Penalised(Objective):
 
     def penalty(self, x: np.ndarray) -> float:
         u, (alpha1, alpha2) = x[self.knots], self.alphas
-        return super().penalty(x) + float(self.spans @ (alpha1 * np.hypot(u, _ROUNDING) + alpha2 * u**2))
+        return super().penalty(x) + float(
+            self.spans @ (alpha1 * np.hypot(u, _ROUNDING) + alpha2 * u**2)
+        )
 
     def penalty_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         gradient, hessian = super().penalty_terms(x)
@@ -63,14 +65,21 @@ def fit_den(model: InputModel, starts: list[np.ndarray], deadline: float = np.in
     `starts` have no inputs, and the first gives the noise levels.
     """
     accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
-    goal, held = Goal(0.05, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline), noise_parameters(model, starts[0])
+    goal, held = (
+        Goal(0.05, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline),
+        noise_parameters(model, starts[0]),
+    )
 
     def fit(x: np.ndarray, *, choose: bool) -> tuple[Point, tuple[float, float]]:
         alphas, guess = _FIRST_ALPHAS, x
         with contextlib.suppress(SimulationError, np.linalg.LinAlgError):
-            alphas, guess = _cross_validate(model, _Penalised(model, held, *alphas), x, choose=choose)
+            alphas, guess = _cross_validate(
+                model, _Penalised(model, held, *alphas), x, choose=choose
+            )
         objective = _Penalised(model, held, *alphas)
-        begin = min((guess, x + 0.1 * (guess - x), x), key=lambda v: objective.evaluate(v, accuracy).value)
+        begin = min(
+            (guess, x + 0.1 * (guess - x), x), key=lambda v: objective.evaluate(v, accuracy).value
+        )
         return descend(objective, begin, goal)[0], alphas
 
     firsts = [fit(np.where(held, starts[0], x), choose=False)[0] for x in starts]
@@ -78,7 +87,9 @@ def fit_den(model: InputModel, starts: list[np.ndarray], deadline: float = np.in
     return DenFit(point.x, *alphas)
 
 
-def _cross_validate(model: InputModel, objective: _Penalised, x: np.ndarray, *, choose: bool) -> tuple[tuple[float, float], np.ndarray]:
+def _cross_validate(
+    model: InputModel, objective: _Penalised, x: np.ndarray, *, choose: bool
+) -> tuple[tuple[float, float], np.ndarray]:
     """The sparsest alphas within one standard error of the best, and the linear model's fit under them."""
     point = objective.evaluate(x, model.accuracy, profile=False)
     if point.y is None:
@@ -87,7 +98,9 @@ def _cross_validate(model: InputModel, objective: _Penalised, x: np.ndarray, *, 
     target = residuals_at(model, point) + jacobian[:, objective.at] @ x[objective.knots]
     base = (0.5 * model.space.decade(x))[objective.free] ** -2
 
-    def solve(rows: np.ndarray, alphas: tuple[float, float], u: np.ndarray, rounds: int) -> np.ndarray:
+    def solve(
+        rows: np.ndarray, alphas: tuple[float, float], u: np.ndarray, rounds: int
+    ) -> np.ndarray:
         precision = base.copy()
         for _ in range(rounds):
             precision[objective.at] = objective.stiffness(u, *alphas)
@@ -99,14 +112,21 @@ def _cross_validate(model: InputModel, objective: _Penalised, x: np.ndarray, *, 
     if choose:
         # Interleaved in time, since a spline cannot be asked to extrapolate.
         design = model.simulator.design
-        fold = (design.rows["time"].groupby(design.series).rank(method="dense").to_numpy(int) + design.series) % _FOLDS
+        fold = (
+            design.rows["time"].groupby(design.series).rank(method="dense").to_numpy(int)
+            + design.series
+        ) % _FOLDS
         grid = [(float(a), float(a * share)) for a in _ALPHA1 for share in _RIDGE_SHARES]
         errors = np.zeros((len(grid), len(target)))
         for test in (fold == k for k in np.unique(fold)):
             for i, option in enumerate(grid):
-                errors[i, test] = (target[test] - jacobian[test] @ solve(~test, option, ones, 10)) ** 2
+                errors[i, test] = (
+                    target[test] - jacobian[test] @ solve(~test, option, ones, 10)
+                ) ** 2
         best = errors[np.argmin(errors.sum(axis=1))]
-        alphas = grid[int(np.argmax(errors.mean(axis=1) <= best.mean() + best.std() / np.sqrt(len(best))))]
+        alphas = grid[
+            int(np.argmax(errors.mean(axis=1) <= best.mean() + best.std() / np.sqrt(len(best))))
+        ]
     guess = model.restrict(x, ())
     guess[objective.free] += solve(np.ones(len(target), dtype=bool), alphas, ones, 40)
     return alphas, np.clip(guess, model.prior.lower, model.prior.upper)

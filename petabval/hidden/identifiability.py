@@ -25,7 +25,9 @@ _HOPELESS = 20.0  # an input that must be this many times its state's size is mi
 
 @dataclass(frozen=True)
 class Identifiability:
-    detection_limits: np.ndarray  # of each state with an input: the least area, over its size, that shows at 3 sigma
+    detection_limits: (
+        np.ndarray
+    )  # of each state with an input: the least area, over its size, that shows at 3 sigma
     groups: np.ndarray
     suggestions: pd.DataFrame
 
@@ -38,7 +40,9 @@ def identifiability(model: InputModel, x: np.ndarray, probabilities: np.ndarray)
     of_y, of_states = _sensitivities(model, x, free)
     columns = np.cumsum(free) - 1
     # Columns for standard normal steps, scaled so that an input's mean size is about 1.
-    shape = np.linalg.cholesky(np.linalg.inv(chain_precision(*knots.shape[:0:-1]))) / np.sqrt(knots.shape[2] / 2)
+    shape = np.linalg.cholesky(np.linalg.inv(chain_precision(*knots.shape[:0:-1]))) / np.sqrt(
+        knots.shape[2] / 2
+    )
     reach = np.minimum(model.prior.sd, model.space.decade(x))[model.parameters]
     effects = [of_y[:, columns[own.ravel()]] @ shape for own in knots]
     nuisance = of_y[:, columns[model.parameters]] * reach
@@ -57,27 +61,52 @@ def identifiability(model: InputModel, x: np.ndarray, probabilities: np.ndarray)
     for state, size in zip(augmented.states, augmented.sizes, strict=True):
         new = of_states[:, model.simulator.system.states.index(state)] / (_NEW_NOISE * size)
         added = [new[:, columns[own.ravel()]] @ shape for own in knots]
-        stacked = np.hstack([*(w * a for w, a in zip(weights, added, strict=True)), new[:, columns[model.parameters]] * reach])
+        stacked = np.hstack(
+            [
+                *(w * a for w, a in zip(weights, added, strict=True)),
+                new[:, columns[model.parameters]] * reach,
+            ]
+        )
         # What the new rows say of the inputs, beyond what the data already do.
         explained = (stacked @ axes.T) * singular / np.hypot(1, singular)
         spread = np.linalg.eigvalsh(stacked @ stacked.T - explained @ explained.T)
-        parted = [(i, j) for i, j in zip(*np.nonzero(mimics), strict=True) if not _can_mimic(*(np.vstack([seen[k], added[k]]) for k in (i, j)))]
+        parted = [
+            (i, j)
+            for i, j in zip(*np.nonzero(mimics), strict=True)
+            if not _can_mimic(*(np.vstack([seen[k], added[k]]) for k in (i, j)))
+        ]
         shown = [i for i in np.flatnonzero(~model.visible) if np.linalg.norm(added[i]) > 3]
         rows.append(
             {"stateId": state, "information": 0.5 * np.log2(1 + np.maximum(spread, 0)).sum()}
-            | {"separates": "; ".join(f"{augmented.states[i]} from {augmented.states[j]}" for i, j in parted)}
+            | {
+                "separates": "; ".join(
+                    f"{augmented.states[i]} from {augmented.states[j]}" for i, j in parted
+                )
+            }
             | {"reveals": "; ".join(augmented.states[i] for i in shown)}
-            | {"doubt": sum(min(weights[i], weights[j]) ** 2 for i, j in parted if weights[i] ** 2 + weights[j] ** 2 > 0.5)}
+            | {
+                "doubt": sum(
+                    min(weights[i], weights[j]) ** 2
+                    for i, j in parted
+                    if weights[i] ** 2 + weights[j] ** 2 > 0.5
+                )
+            }
         )
-    table = pd.DataFrame(rows).sort_values(["doubt", "information"], ascending=False, ignore_index=True)
+    table = pd.DataFrame(rows).sort_values(
+        ["doubt", "information"], ascending=False, ignore_index=True
+    )
     return Identifiability(limits, groups, table.drop(columns="doubt"))
 
 
-def _sensitivities(model: InputModel, x: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sensitivities(
+    model: InputModel, x: np.ndarray, free: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Of the standardised measurements, and of all states at the knots as (row, state, column)."""
     objective = Objective(model.simulator, free=free, predictor=model.predictor, analytic=False)
     point, spline = objective.evaluate(x, model.accuracy, profile=False), model.augmented.spline
-    predictor = Trajectories(model.simulator, spline.knots[1 :: 1 + len(spline.knots) // 7]).predictor
+    predictor = Trajectories(
+        model.simulator, spline.knots[1 :: 1 + len(spline.knots) // 7]
+    ).predictor
 
     def at(accuracy: Accuracy) -> tuple[np.ndarray, np.ndarray]:
         of_states = predictor.solve(x, accuracy, free).d_outputs
@@ -98,4 +127,7 @@ def _beyond(known: np.ndarray, effect: np.ndarray) -> np.ndarray:
 
 def _can_mimic(a: np.ndarray, b: np.ndarray) -> bool:
     a, b = (_SIGNAL * effect / np.linalg.norm(effect) for effect in (a, b))
-    return all(np.linalg.norm(_beyond(_STRETCH * other, own)) < _UNEXPLAINED for own, other in ((a, b), (b, a)))
+    return all(
+        np.linalg.norm(_beyond(_STRETCH * other, own)) < _UNEXPLAINED
+        for own, other in ((a, b), (b, a))
+    )

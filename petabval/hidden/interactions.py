@@ -1,10 +1,10 @@
 """The paper's diagnosis: correlate each input with the states, and with the other inputs.
 
-                        with the source's input   with the source
-    missing stimulation            -                     +
-    missing inhibition             +                     -
-    wrong stimulation              -                     -
-    wrong inhibition               +                     +
+                    with the source's input   with the source
+missing stimulation            -                     +
+missing inhibition             +                     -
+wrong stimulation              -                     -
+wrong inhibition               +                     +
 """
 
 import numpy as np
@@ -13,7 +13,19 @@ import pandas as pd
 from petabval.formulas import expand, numeric
 from petabval.sbml.system import System
 
-COLUMNS = ["source", "target", "kind", "sign", "score", "r_state", "r_state_lagged", "lag", "r_input", "r_input_lagged", "r_state_sd"]
+COLUMNS = [
+    "source",
+    "target",
+    "kind",
+    "sign",
+    "score",
+    "r_state",
+    "r_state_lagged",
+    "lag",
+    "r_input",
+    "r_input_lagged",
+    "r_state_sd",
+]
 _MAX_LAG = 0.1  # of the time points: at any lag, one smooth curve would match another
 _PRIOR_DRAWS = 200
 _EXPLAINED = 0.75  # an input that correlates less, and less than this share of the prior's draws, is exogenous
@@ -48,7 +60,10 @@ def find_interactions(
     `effects` holds the sign with which the model lets each source (column) act on each target.
     """
     rng = np.random.default_rng(0)
-    prior = np.cumsum(rng.normal(size=(_PRIOR_DRAWS, inputs.shape[2], basis.shape[1])), axis=-1) @ basis.T
+    prior = (
+        np.cumsum(rng.normal(size=(_PRIOR_DRAWS, inputs.shape[2], basis.shape[1])), axis=-1)
+        @ basis.T
+    )
     chance = [np.sort(np.abs(_best_lag(prior, course)[0])) for course in courses.mean(axis=0)]
     on = inputs.any(axis=(2, 3))
     rows = []
@@ -57,28 +72,56 @@ def find_interactions(
         others = inputs[on[:, target]]
         beaten = np.zeros(len(states))
         for source in range(len(states)):
-            plain, (lagged, lags) = correlations(own, among[:, source]), _best_lag(own, among[:, source])
+            plain, (lagged, lags) = (
+                correlations(own, among[:, source]),
+                _best_lag(own, among[:, source]),
+            )
             beaten[source] = np.searchsorted(chance[source], np.abs(lagged)).mean() / _PRIOR_DRAWS
             r, direction = float(np.median(lagged)), np.sign(own.mean())
-            row = {"source": states[source], "target": states[target], "r_state": np.median(plain), "r_state_lagged": r}
-            row |= {"lag": np.median(lags) / inputs.shape[-1], "r_state_sd": plain.std(), "r_input": np.nan, "r_input_lagged": np.nan}
+            row = {
+                "source": states[source],
+                "target": states[target],
+                "r_state": np.median(plain),
+                "r_state_lagged": r,
+            }
+            row |= {
+                "lag": np.median(lags) / inputs.shape[-1],
+                "r_state_sd": plain.std(),
+                "r_input": np.nan,
+                "r_input_lagged": np.nan,
+            }
             # A reaction's flux has the sign of its slope, so an input of the other sign is not one.
             strength = beaten[source] * (1 if np.sign(r) == direction else 0.5)
             beaten[source] = max(strength, abs(r) * (np.sign(r) == direction))
             is_wrong = effects[target, source] * r < 0
-            if weights[source] > 0.5 and source != target and (both := others[:, source].any(axis=(1, 2))).any():
+            if (
+                weights[source] > 0.5
+                and source != target
+                and (both := others[:, source].any(axis=(1, 2))).any()
+            ):
                 paired = _best_lag(own[both], others[both, source])[0]
-                row |= {"r_input": np.median(correlations(own[both], others[both, source])), "r_input_lagged": np.median(paired)}
+                row |= {
+                    "r_input": np.median(correlations(own[both], others[both, source])),
+                    "r_input_lagged": np.median(paired),
+                }
                 strength = (strength + abs(row["r_input_lagged"]) * 1.2) / 2.2
                 is_wrong = row["r_input_lagged"] * r > 0
                 beaten[source] = max(beaten[source], abs(row["r_input_lagged"]))
             else:
                 strength /= 1.1  # an input on the source too is the stronger sign
-            row |= {"kind": "wrong" if is_wrong else "missing", "sign": int(np.sign(r) * (-1 if is_wrong else 1))}
+            row |= {
+                "kind": "wrong" if is_wrong else "missing",
+                "sign": int(np.sign(r) * (-1 if is_wrong else 1)),
+            }
             if source != target:
                 rows.append(row | {"score": weights[target] * strength})
         if weights[target] > 0.5 and beaten.max() < _EXPLAINED:
-            exogenous = {"source": "", "target": states[target], "kind": "exogenous", "sign": int(np.sign(own.mean()))}
+            exogenous = {
+                "source": "",
+                "target": states[target],
+                "kind": "exogenous",
+                "sign": int(np.sign(own.mean())),
+            }
             rows.append(exogenous | {"score": weights[target]})
     types = dict.fromkeys(COLUMNS[4:], float) | {"sign": int}
     table = pd.DataFrame(rows, columns=COLUMNS).astype(types)
@@ -91,7 +134,9 @@ def effect_signs(system: System, states: list[str], values: dict[str, np.ndarray
     formulas, names = numeric(tuple(expand(system.rhs[state], system.rules) for state in states))
     signs = np.zeros((len(states), len(states)))
     position = {name: i for i, name in enumerate(states)}
-    for row, column, partial in zip(formulas.rows, formulas.columns, formulas.partials(*(values[n] for n in names)), strict=True):
+    for row, column, partial in zip(
+        formulas.rows, formulas.columns, formulas.partials(*(values[n] for n in names)), strict=True
+    ):
         if names[column] in position:
             signs[row, position[names[column]]] = np.sign(np.nan_to_num(partial).mean())
     return signs

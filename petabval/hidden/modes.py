@@ -31,7 +31,9 @@ class Mode:
         return self.anchor.hyper.active
 
 
-def find_modes(shared: Shared[InputModel], starts: list[np.ndarray], width: int, deadline: float) -> Plan[list[Mode]]:
+def find_modes(
+    shared: Shared[InputModel], starts: list[np.ndarray], width: int, deadline: float
+) -> Plan[list[Mode]]:
     """A greedy search, in which the linear model proposes `width` sets at a time for a real fit.
 
     `starts` are parameter values without inputs, the best fit first. Returns the modes, best first.
@@ -43,23 +45,50 @@ def find_modes(shared: Shared[InputModel], starts: list[np.ndarray], width: int,
         raise SimulationError("the fitted model has no usable sensitivities")
     modes, tried = [empty], {empty.active}
     previous = None
-    while modes[0] is not previous and len(modes[0].active) < _MAX_ACTIVE and (previous is None or time.time() < deadline):
+    while (
+        modes[0] is not previous
+        and len(modes[0].active) < _MAX_ACTIVE
+        and (previous is None or time.time() < deadline)
+    ):
         previous = modes[0]
         proposals = _promising(model, previous, tried, width)
         tried |= {hyper.active for hyper in proposals}
         # An input can stand in for a whole reaction, so one set may have distant optima.
-        others = [x for x in (starts[1:] if previous is empty else starts[:1]) if _are_apart(model, x, previous.anchor.x)]
-        pairs = [(x, h) for rank, h in enumerate(proposals) for x in [previous.anchor.x, *others * (rank < width / 2)]]
-        for mode in filter(None, (yield [partial(fit_mode, shared, x, hyper, deadline) for x, hyper in pairs])):
-            if all(m.active != mode.active or _are_apart(model, m.anchor.x, mode.anchor.x) for m in modes):
+        others = [
+            x
+            for x in (starts[1:] if previous is empty else starts[:1])
+            if _are_apart(model, x, previous.anchor.x)
+        ]
+        pairs = [
+            (x, h)
+            for rank, h in enumerate(proposals)
+            for x in [previous.anchor.x, *others * (rank < width / 2)]
+        ]
+        for mode in filter(
+            None, (yield [partial(fit_mode, shared, x, hyper, deadline) for x, hyper in pairs])
+        ):
+            if all(
+                m.active != mode.active or _are_apart(model, m.anchor.x, mode.anchor.x)
+                for m in modes
+            ):
                 modes.append(mode)
         modes.sort(key=lambda mode: -mode.log_mass)
     single = next((m for m in modes if len(m.active) == 1), None)
-    return [m for i, m in enumerate(modes) if m is empty or m is single or (m.log_mass > modes[0].log_mass - _RELEVANT and i < 2 * width)]
+    return [
+        m
+        for i, m in enumerate(modes)
+        if m is empty
+        or m is single
+        or (m.log_mass > modes[0].log_mass - _RELEVANT and i < 2 * width)
+    ]
 
 
 def _are_apart(model: InputModel, a: np.ndarray, b: np.ndarray) -> bool:
-    return bool((np.abs(a - b) > 0.5 * model.space.decade(a))[model.plain.free & model.predictor.dynamic].any())
+    return bool(
+        (np.abs(a - b) > 0.5 * model.space.decade(a))[
+            model.plain.free & model.predictor.dynamic
+        ].any()
+    )
 
 
 def _promising(model: InputModel, mode: Mode, tried: set[Active], width: int) -> list[Hyper]:
@@ -68,12 +97,21 @@ def _promising(model: InputModel, mode: Mode, tried: set[Active], width: int) ->
     for state in range(len(model.states)):
         active = tuple(sorted(set(mode.active) ^ {state}))
         if active not in tried:
-            hyper = _tune(model, anchor, replace(anchor.hyper, active=active), [state] if state in active else [])
+            hyper = _tune(
+                model,
+                anchor,
+                replace(anchor.hyper, active=active),
+                [state] if state in active else [],
+            )
             scored.append((anchor.surrogate(model, hyper), hyper))
     scored.sort(key=lambda pair: -pair[0])
     # Where the linear model sees no case for more inputs, the sampler's own moves will do.
     floor = anchor.surrogate(model, anchor.hyper) - (3 if mode.active else 6)
-    return [hyper for rank, (value, hyper) in enumerate(scored[:width]) if value > floor or not (rank or mode.active)]
+    return [
+        hyper
+        for rank, (value, hyper) in enumerate(scored[:width])
+        if value > floor or not (rank or mode.active)
+    ]
 
 
 def _tune(model: InputModel, anchor: Anchor, hyper: Hyper, states: list[int]) -> Hyper:
@@ -81,25 +119,42 @@ def _tune(model: InputModel, anchor: Anchor, hyper: Hyper, states: list[int]) ->
     for state in states:
 
         def options(values: np.ndarray, hyper: Hyper = hyper, state: int = state) -> list[Hyper]:
-            return [replace(hyper, tau2=np.where(np.arange(len(hyper.tau2)) == state, v, hyper.tau2)) for v in values]
+            return [
+                replace(hyper, tau2=np.where(np.arange(len(hyper.tau2)) == state, v, hyper.tau2))
+                for v in values
+            ]
 
         coarse = max(options(_TAU2_GRID), key=partial(anchor.surrogate, model))
-        hyper = max(options(coarse.tau2[state] * np.array([0.55, 1, 1.8])), key=partial(anchor.surrogate, model))
+        hyper = max(
+            options(coarse.tau2[state] * np.array([0.55, 1, 1.8])),
+            key=partial(anchor.surrogate, model),
+        )
     return hyper
 
 
-def fit_mode(shared: Shared[InputModel], start: np.ndarray, hyper: Hyper, deadline: float) -> Mode | None:
+def fit_mode(
+    shared: Shared[InputModel], start: np.ndarray, hyper: Hyper, deadline: float
+) -> Mode | None:
     """Alternate between the best fit, and the noise and step variances that suit it."""
     model = shared.value
     accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
     goal = Goal(0.1, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline)
     held = noise_parameters(model, start)
     try:
-        x = descend(InputObjective(model, hyper, held, robust=False), model.restrict(start, hyper.active), goal)[0].x
+        x = descend(
+            InputObjective(model, hyper, held, robust=False),
+            model.restrict(start, hyper.active),
+            goal,
+        )[0].x
         for _ in range(4):
             anchor = Anchor.at(model, x, hyper, every_state=False)
-            tuned, noisy = _tune(model, anchor, hyper, list(hyper.active)), _update_noise(model, anchor, held)
-            settled = np.abs(np.log(tuned.tau2 / hyper.tau2)).max(initial=0) < 0.7 and np.allclose(noisy, x, atol=0.03 * model.space.decade(x))
+            tuned, noisy = (
+                _tune(model, anchor, hyper, list(hyper.active)),
+                _update_noise(model, anchor, held),
+            )
+            settled = np.abs(np.log(tuned.tau2 / hyper.tau2)).max(initial=0) < 0.7 and np.allclose(
+                noisy, x, atol=0.03 * model.space.decade(x)
+            )
             hyper = tuned
             x = descend(InputObjective(model, hyper, held, robust=True), noisy, goal)[0].x
             if settled:
@@ -110,7 +165,9 @@ def fit_mode(shared: Shared[InputModel], start: np.ndarray, hyper: Hyper, deadli
         return None
 
 
-def explore(shared: Shared[InputModel], mode: Mode, steps: int, seed: int, deadline: float) -> list[Anchor]:
+def explore(
+    shared: Shared[InputModel], mode: Mode, steps: int, seed: int, deadline: float
+) -> list[Anchor]:
     """Anchors along the ridges and plateaus around a mode, which a chain would be slow to find.
 
     This is a random walk in the parameters on Laplace's approximation. It only builds proposals.
@@ -125,13 +182,19 @@ def explore(shared: Shared[InputModel], mode: Mode, steps: int, seed: int, deadl
         try:
             gaussian, own = anchor.gaussian(model, hyper), model.coordinates(hyper.active)
             white = np.zeros(len(own))
-            white[-len(model.parameters) :] = rng.normal(size=len(model.parameters)) * ~held[model.parameters]
+            white[-len(model.parameters) :] = (
+                rng.normal(size=len(model.parameters)) * ~held[model.parameters]
+            )
             # Long steps in the loosest directions. The fit that follows mends the stiff ones.
-            x[own] = np.clip(gaussian.colour(_STRIDE * white), model.prior.lower[own], model.prior.upper[own])
+            x[own] = np.clip(
+                gaussian.colour(_STRIDE * white), model.prior.lower[own], model.prior.upper[own]
+            )
             x = descend(InputObjective(model, hyper, held, robust=True, near=x), x, goal)[0].x
             squares = squared_steps(x[model.knots[list(hyper.active)]]).sum(axis=1) / model.n_steps
             tau2 = hyper.tau2.copy()
-            tau2[list(hyper.active)] = np.maximum(0.5 * tau2[list(hyper.active)] + squares, model.net.median_tau2 / 2)
+            tau2[list(hyper.active)] = np.maximum(
+                0.5 * tau2[list(hyper.active)] + squares, model.net.median_tau2 / 2
+            )
             trial = Anchor.at(model, x, replace(hyper, tau2=tau2))
             mass = trial.log_mass(model)
         except SimulationError:
@@ -160,11 +223,21 @@ def _update_noise(model: InputModel, anchor: Anchor, held: np.ndarray) -> np.nda
     if not held.any():
         return x
     jacobian = anchor.linear_system(model, anchor.hyper.active)[0]
-    leverage = anchor.weights * (solve_lower(anchor.gaussian(model, anchor.hyper).factor, jacobian.T) ** 2).sum(axis=0)
+    leverage = anchor.weights * (
+        solve_lower(anchor.gaussian(model, anchor.hyper).factor, jacobian.T) ** 2
+    ).sum(axis=0)
     residuals = residuals_at(model, model.plain.evaluate(x, model.accuracy))
     slopes = anchor.of_sigma[:, held[model.parameters]]
     share = np.abs(slopes) / np.abs(slopes).max(axis=0)
-    ratio = (model.weights(residuals) * residuals**2) @ share / np.maximum((1 - leverage) @ share, 0.5)
+    ratio = (
+        (model.weights(residuals) * residuals**2) @ share / np.maximum((1 - leverage) @ share, 0.5)
+    )
     factor = np.ones(len(x))
     factor[held] = np.clip(np.nan_to_num(np.sqrt(ratio), nan=1), 0.2, 5)
-    return np.where(held, np.clip(model.space.scaled(model.space.linear(x) * factor), model.prior.lower, model.prior.upper), x)
+    return np.where(
+        held,
+        np.clip(
+            model.space.scaled(model.space.linear(x) * factor), model.prior.lower, model.prior.upper
+        ),
+        x,
+    )

@@ -26,7 +26,9 @@ def hidden_page(result: "HiddenInputs") -> Page:
         "with inputs": fit[["simulation", "lower", "upper"]],
     }
     best = result.suggestions.iloc[0]
-    gains = [f"separate {best['separates']}"] * bool(best["separates"]) + [f"reveal {best['reveals']}"] * bool(best["reveals"])
+    gains = [f"separate {best['separates']}"] * bool(best["separates"]) + [
+        f"reveal {best['reveals']}"
+    ] * bool(best["reveals"])
     sections = [
         Section(
             "States",
@@ -38,53 +40,96 @@ def hidden_page(result: "HiddenInputs") -> Page:
             [_network(result)],
         ),
         Section("Inputs", plots=_inputs(result)),
-        Section("Fit", plots=series_plots(problem, "fit", "The fit without and with inputs. Bands hold 95 % of the posterior, without noise.", curves)),
+        Section(
+            "Fit",
+            plots=series_plots(
+                problem,
+                "fit",
+                "The fit without and with inputs. Bands hold 95 % of the posterior, without noise.",
+                curves,
+            ),
+        ),
         Section("States over time", plots=_states(result)),
         Section(
             "Interactions",
-            ["How each input correlates with the states and with other inputs. These are hints; `petabval repair` tests reactions."],
+            [
+                "How each input correlates with the states and with other inputs. These are hints; `petabval repair` tests reactions."
+            ],
             result.interactions.head(10),
         ),
         Section(
             "What to measure next",
-            [f"A time course of {result.label(best['stateId'])} would help most{'. It would ' * bool(gains)}{' and '.join(gains)}. Information is in bits, at 5 % noise."],
+            [
+                f"A time course of {result.label(best['stateId'])} would help most{'. It would ' * bool(gains)}{' and '.join(gains)}. Information is in bits, at 5 % noise."
+            ],
             result.suggestions.head(5),
         ),
     ]
-    return Page(f"Hidden inputs of {problem.name}", result.verdict(), _trust(result), sections, _methods(result))
+    return Page(
+        f"Hidden inputs of {problem.name}",
+        result.verdict(),
+        _trust(result),
+        sections,
+        _methods(result),
+    )
 
 
 def _trust(result: "HiddenInputs") -> list[str]:
     facts, states = result.run["hidden"], result.states
     if facts["method"] == "den":
-        sentences = ["DEN gives one penalised fit, with no probabilities or intervals. It can select a state in a correct model."]
+        sentences = [
+            "DEN gives one penalised fit, with no probabilities or intervals. It can select a state in a correct model."
+        ]
     else:
         quality = ""
         if states["ess"].notna().any():
             quality = f", with at least {states['ess'].min():.0f} effective samples and R-hat at most {states['rhat'].max():.3f}"
-        moved = states[["probability_narrow", "probability_wide"]].sub(states["probability"], axis=0).abs().max().max()
+        moved = (
+            states[["probability_narrow", "probability_wide"]]
+            .sub(states["probability"], axis=0)
+            .abs()
+            .max()
+            .max()
+        )
         sentences = [
             f"The sampler {'converged' if facts['converged'] else 'did not converge within its budget'}: "
             f"{facts['chains']} chains of {facts['sweeps']} sweeps{quality}.",
             f"A prior on the inputs' size that is three times wider or narrower moves a probability by at most {moved:.2f}.",
         ]
     if len(faint := states["stateId"][states["visible"] & (states["detection_limit"] > 1)]):
-        sentences.append(f"An input as large as the state itself would go unseen on {listing(map(result.label, faint))}, so a low probability there means little.")
+        sentences.append(
+            f"An input as large as the state itself would go unseen on {listing(map(result.label, faint))}, so a low probability there means little."
+        )
     if not facts["fit_converged"]:
-        sentences.append("The fit without inputs may not have reached its optimum, and an input can stand in for a bad fit.")
+        sentences.append(
+            "The fit without inputs may not have reached its optimum, and an input can stand in for a bad fit."
+        )
     return sentences + result.run["warnings"]
 
 
 def _network(result: "HiddenInputs") -> Plot:
-    system, states = result.problems["original"].system, result.states.head(_STATES_DRAWN).set_index("stateId")
+    system, states = (
+        result.problems["original"].system,
+        result.states.head(_STATES_DRAWN).set_index("stateId"),
+    )
     values, legend = states["probability"], "probability of a hidden input"
     if result.run["hidden"]["method"] == "den":
-        values = (states["relative_area"] / max(states["relative_area"].max(), 1e-12)).where(states["visible"])
+        values = (states["relative_area"] / max(states["relative_area"].max(), 1e-12)).where(
+            states["visible"]
+        )
         legend = "relative area, over the largest"
-    flows = {(a, b) for r in system.reactions for a, n in r.change.items() for b, m in r.change.items() if n.is_negative and m.is_positive}
+    flows = {
+        (a, b)
+        for r in system.reactions
+        for a, n in r.change.items()
+        for b, m in r.change.items()
+        if n.is_negative and m.is_positive
+    }
     causes = influence(system).causes
     acts = {(a, b) for b in states.index for a in causes[b] if a != b and (b, a) not in flows}
-    edges = sorted((a, b, (a, b) in flows) for a, b in flows | acts if a in states.index and b in states.index)
+    edges = sorted(
+        (a, b, (a, b) in flows) for a, b in flows | acts if a in states.index and b in states.index
+    )
     caption = "The network. Solid arrows carry matter, dotted ones only influence. The data cannot see the dashed states."
     labels = {state: system.names[state] for state in states.index}
     return Plot("network", caption, partial(network_chart, labels, values.to_dict(), edges, legend))
@@ -95,27 +140,54 @@ def _band(label: str, table: pd.DataFrame) -> Curve:
 
 
 def _inputs(result: "HiddenInputs") -> list[Plot]:
-    problem, visible = result.problems["original"], result.states["stateId"][result.states["visible"]]
+    problem, visible = (
+        result.problems["original"],
+        result.states["stateId"][result.states["visible"]],
+    )
     names = {e.condition: e.name for e in problem.design.experiments.values()}
-    tables, units, panels = result.inputs.groupby(["stateId", "simulationConditionId"]), problem.system.units, []
+    tables, units, panels = (
+        result.inputs.groupby(["stateId", "simulationConditionId"]),
+        problem.system.units,
+        [],
+    )
     for state in visible[: max(len(result.found), PANELS_PER_FIGURE // 2 // len(names), 1)]:
-        unit = f"{units[state]} per {units[TIME.name]}" if state in units and TIME.name in units else f"per {units.get(TIME.name, 'time')}"
+        unit = (
+            f"{units[state]} per {units[TIME.name]}"
+            if state in units and TIME.name in units
+            else f"per {units.get(TIME.name, 'time')}"
+        )
         for condition, name in list(names.items())[:PANELS_PER_FIGURE]:
             title = problem.system.names[state] + f", {name}" * (len(names) > 1)
             curve = _band("hidden input", tables.get_group((state, condition)))
-            panels.append(Panel(title, time_label(problem), with_unit("input", unit), [curve], zero_line=True))
-    return paged("inputs", "The likeliest inputs: posterior mean and 95 % interval.", panels[: 2 * PANELS_PER_FIGURE])
+            panels.append(
+                Panel(title, time_label(problem), with_unit("input", unit), [curve], zero_line=True)
+            )
+    return paged(
+        "inputs",
+        "The likeliest inputs: posterior mean and 95 % interval.",
+        panels[: 2 * PANELS_PER_FIGURE],
+    )
 
 
 def _states(result: "HiddenInputs") -> list[Plot]:
-    problem, tables = result.problems["original"], result.trajectories.groupby(["stateId", "experiment"])
+    problem, tables = (
+        result.problems["original"],
+        result.trajectories.groupby(["stateId", "experiment"]),
+    )
     system, experiments, panels = problem.system, problem.design.experiments, []
     for state in result.states["stateId"][: max(1, PANELS_PER_FIGURE // len(experiments))]:
         for label, experiment in list(experiments.items())[:PANELS_PER_FIGURE]:
             table = tables.get_group((state, label))
-            curves = [Curve("without inputs", table["time"].to_numpy(), table["before"].to_numpy()), _band("with inputs", table)]
+            curves = [
+                Curve("without inputs", table["time"].to_numpy(), table["before"].to_numpy()),
+                _band("with inputs", table),
+            ]
             y_label = with_unit(system.names[state], system.units.get(state))
-            panels.append(Panel(experiment.name * (len(experiments) > 1), time_label(problem), y_label, curves))
+            panels.append(
+                Panel(
+                    experiment.name * (len(experiments) > 1), time_label(problem), y_label, curves
+                )
+            )
     return paged("states", "The states without and with inputs, with 95 % intervals.", panels)
 
 

@@ -8,7 +8,13 @@ from scipy.linalg import block_diag
 from petabval.fitting import Objective
 from petabval.fitting.objective import Point, tied_parameters
 from petabval.hidden.augment import Augmented
-from petabval.hidden.prior import ElasticNet, chain_precision, log_chain, squared_steps, step_variance
+from petabval.hidden.prior import (
+    ElasticNet,
+    chain_precision,
+    log_chain,
+    squared_steps,
+    step_variance,
+)
 from petabval.noise import student_log_density, student_weights
 from petabval.simulate import Accuracy, Predictor, Simulator
 
@@ -37,7 +43,12 @@ class InputModel:
         shape: float = 4.0,
     ) -> None:
         """`shape` is that of the inverse-gamma prior on each measurement's variance."""
-        self.augmented, self.accuracy, self.net, self.shape = augmented, accuracy, net or ElasticNet(), shape
+        self.augmented, self.accuracy, self.net, self.shape = (
+            augmented,
+            accuracy,
+            net or ElasticNet(),
+            shape,
+        )
         self.simulator = simulator = Simulator(augmented.problem)
         design, self.space = simulator.design, simulator.space
         self.predictor = Predictor(simulator, design.rows)
@@ -45,11 +56,15 @@ class InputModel:
         self.all_knots = np.vectorize(self.space.index.get, otypes=[int])(augmented.knot_ids)
         # An input can be seen if it reaches an observable through any chain of influence.
         self.visible = self.predictor.dynamic[self.all_knots].any(axis=(1, 2))
-        self.states = [name for name, seen in zip(augmented.states, self.visible, strict=True) if seen]
+        self.states = [
+            name for name, seen in zip(augmented.states, self.visible, strict=True) if seen
+        ]
         self.knots = self.all_knots[self.visible]  # state, condition, knot
         is_parameter = tied_parameters(simulator, np.arange(len(self.data)))
         is_parameter[self.all_knots] = False
-        self.plain = Objective(simulator, free=is_parameter, predictor=self.predictor, analytic=False)
+        self.plain = Objective(
+            simulator, free=is_parameter, predictor=self.predictor, analytic=False
+        )
         self.prior, self.parameters = self.plain.prior, np.flatnonzero(self.plain.free)
         self.bounds = (self.prior.lower[self.parameters], self.prior.upper[self.parameters])
         position = {name: i for i, name in enumerate(augmented.conditions)}
@@ -89,13 +104,21 @@ class InputModel:
 
     def weights(self, residuals: np.ndarray) -> np.ndarray:
         student = student_weights(residuals, self.shape)
-        return np.where(self.noise.laplace, self.noise.weights(residuals), student) if self._has_laplace else student
+        return (
+            np.where(self.noise.laplace, self.noise.weights(residuals), student)
+            if self._has_laplace
+            else student
+        )
 
     def in_bounds(self, x: np.ndarray) -> bool:
         return bool((self.prior.lower <= x).all() and (x <= self.prior.upper).all())
 
     def log_parameter_prior(self, x: np.ndarray) -> float:
-        return float(self.prior.log_densities_on_scale(x)[self.parameters].sum()) if self._has_priors else 0.0
+        return (
+            float(self.prior.log_densities_on_scale(x)[self.parameters].sum())
+            if self._has_priors
+            else 0.0
+        )
 
     def log_knot_prior(self, x: np.ndarray, hyper: Hyper) -> np.ndarray:
         """For each condition."""
@@ -114,7 +137,15 @@ class InputModel:
 class InputObjective(Objective):
     """Minus the log posterior for fixed switches and step variances, for the optimiser."""
 
-    def __init__(self, model: InputModel, hyper: Hyper, held: np.ndarray, *, robust: bool, near: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        model: InputModel,
+        hyper: Hyper,
+        held: np.ndarray,
+        *,
+        robust: bool,
+        near: np.ndarray | None = None,
+    ) -> None:
         """Unless `robust`, the noise is the problem's own, under which a gross misfit has a slope.
 
         With `near`, the parameters are tied loosely to those values.
@@ -123,9 +154,14 @@ class InputObjective(Objective):
         super().__init__(model.simulator, free=free, predictor=model.predictor, analytic=not robust)
         self._model, self._robust = model, robust
         if near is not None:
-            self._centre, self._pull = near, (0.3 * model.space.decade(near)) ** -2 * model.plain.free
+            self._centre, self._pull = (
+                near,
+                (0.3 * model.space.decade(near)) ** -2 * model.plain.free,
+            )
         self._knots = model.knots[list(hyper.active)].ravel()
-        self._precision = block_diag(np.zeros((0, 0)), *(model.knot_precision() / v for v in hyper.variances))
+        self._precision = block_diag(
+            np.zeros((0, 0)), *(model.knot_precision() / v for v in hyper.variances)
+        )
 
     def logliks(self, y: np.ndarray, sigma: np.ndarray) -> np.ndarray:
         if not self._robust:

@@ -46,7 +46,9 @@ class HiddenInputs(Result):
         """Against the sigmas of the fit without inputs."""
         design, fit = self.problems["original"].design, self.fit
         y = fit["simulation_before" if before else "simulation"].to_numpy()
-        return float((design.noise.residuals(design.data, y, fit["sigma_before"].to_numpy()) ** 2).sum())
+        return float(
+            (design.noise.residuals(design.data, y, fit["sigma_before"].to_numpy()) ** 2).sum()
+        )
 
     def main_table(self) -> pd.DataFrame:
         return self.states.iloc[:, :5].dropna(axis=1, how="all")
@@ -55,22 +57,40 @@ class HiddenInputs(Result):
         facts, found, states = self.run["hidden"], self.found, self.states
         is_bden = facts["method"] == "bden"
         if len(found):
-            named = [self.label(r.stateId) + f", with probability {r.probability:.2f}" * is_bden for r in found.itertuples()]
-            sentences = [f"Something that the model lacks acts on {'; on '.join(named[:5])}{'; and on others' * (len(named) > 5)}."]
+            named = [
+                self.label(r.stateId) + f", with probability {r.probability:.2f}" * is_bden
+                for r in found.itertuples()
+            ]
+            sentences = [
+                f"Something that the model lacks acts on {'; on '.join(named[:5])}{'; and on others' * (len(named) > 5)}."
+            ]
         elif is_bden and facts["any_input"] > 0.9:
             likeliest = listing(map(self.label, states["stateId"][:3]))
-            sentences = [f"Something that the model lacks acts on it, but the data do not say where. The likeliest are {likeliest}."]
+            sentences = [
+                f"Something that the model lacks acts on it, but the data do not say where. The likeliest are {likeliest}."
+            ]
         else:
-            sentences = ["No state is likely to have a hidden input" + (f": the probability of any is {facts['any_input']:.2f}." if is_bden else ".")]
+            sentences = [
+                "No state is likely to have a hidden input"
+                + (f": the probability of any is {facts['any_input']:.2f}." if is_bden else ".")
+            ]
         if len(found) or facts.get("any_input", 0) > 0.9:
-            sentences.append(f"Inputs take chi-square from {self.chi2(before=True):.1f} to {self.chi2(before=False):.1f}, on {len(self.fit)} measurements.")
+            sentences.append(
+                f"Inputs take chi-square from {self.chi2(before=True):.1f} to {self.chi2(before=False):.1f}, on {len(self.fit)} measurements."
+            )
         for _, group in states.groupby("group", sort=False):
-            if len(group) > 1 and (group["stateId"].isin(found["stateId"]).any() or group["probability"].sum() > LIKELY):
-                sentences.append(f"Inputs on {listing(map(self.label, group['stateId']))} can mimic each other.")
+            if len(group) > 1 and (
+                group["stateId"].isin(found["stateId"]).any() or group["probability"].sum() > LIKELY
+            ):
+                sentences.append(
+                    f"Inputs on {listing(map(self.label, group['stateId']))} can mimic each other."
+                )
         if len(unseen := states["stateId"][~states["visible"]]):
             sentences.append(f"The data cannot see {listing(map(self.label, unseen))}.")
         if is_bden and not facts["converged"]:
-            sentences.append("The sampler's budget ended before it converged, so take the probabilities as rough.")
+            sentences.append(
+                "The sampler's budget ended before it converged, so take the probabilities as rough."
+            )
         return sentences
 
     def page(self) -> Page:
@@ -85,4 +105,8 @@ class HiddenInputs(Result):
 
     @classmethod
     def read_others(cls, directory: Path, record: dict[str, Any]) -> dict[str, Any]:
-        return {"posterior": xr.load_dataset(directory / "posterior.nc", engine="h5netcdf", group="posterior")}
+        return {
+            "posterior": xr.load_dataset(
+                directory / "posterior.nc", engine="h5netcdf", group="posterior"
+            )
+        }

@@ -17,8 +17,10 @@ from petabval.hidden.modes import Mode, explore
 from petabval.hidden.posterior import InputModel
 from petabval.parallel import Plan, Shared, seed_for
 from petabval.simulate import SimulationError
+from petabval.simulate.engine import steps_taken
 
 _MONITORED = 0.25  # of states that are on more rarely, only the probability is diagnosed
+_SOLVES_PER_SWEEP = 6
 _MAX_ANCHOR_ENTRIES = 4_000_000
 _MAX_DRAW_ENTRIES = 10_000_000
 
@@ -34,7 +36,7 @@ class Effort:
     first_round: int = 250
     width: int = 6  # sets of states that the search for modes fits at a time
     max_sweeps: int = 4_000  # of each chain
-    work: float = 1.6e7  # the budget, in the units of `sweep_cost`: a few CPU minutes
+    seconds: float = 200.0  # of CPU time in all, as `sweep_seconds` reckons it
 
 
 @dataclass(frozen=True)
@@ -59,26 +61,39 @@ class Diagnostics:
     sweeps: int  # of each chain, after the warm-up
 
 
-def sweep_cost(model: InputModel, n_active: int) -> float:
-    """A count and not a clock, so that a seed gives one result on any machine."""
-    n_states, n_experiments = len(model.simulator.system.states), len(model.simulator.design.experiments)
-    unknowns = len(model.parameters) + (n_active + 1) * model.n_steps
-    return 200 + n_experiments * (100 + 25 * n_states) + 0.5 * len(model.data) + 1e-4 * unknowns**3 + 1e-4 * unknowns**2 * len(model.data)
+def sweep_seconds(model: InputModel, n_active: int, solver_steps: float) -> float:
+    """From counts and not a clock, so that a seed gives one result on any machine."""
+    n_states, n_experiments = (
+        len(model.simulator.system.states),
+        len(model.simulator.design.experiments),
+    )
+    unknowns, n_rows = len(model.parameters) + (n_active + 1) * model.n_steps, len(model.data)
+    solving = solver_steps * (2.5 + 0.1 * n_states) + 400 * n_experiments + 10 * n_rows
+    return 1e-6 * (1500 + solving + 1e-3 * unknowns**2 * (unknowns + n_rows))
 
 
-def _sweeps(atlas: Shared[Atlas], state: ChainState, count: int, deadline: float, *, adapt: bool) -> Iterator[Chain]:
+def _sweeps(
+    atlas: Shared[Atlas], state: ChainState, count: int, deadline: float, *, adapt: bool
+) -> Iterator[Chain]:
     """Yield the chain after each sweep, and keep `state` up to date."""
     chain = Chain(atlas.value, state, adapt=adapt)
     for done in range(count):
         if done >= 8 and time.time() > deadline:
             return
+        before = steps_taken()
         with contextlib.suppress(SimulationError):  # a degenerate linearisation proposes nothing
             chain.sweep()
         state.x, state.hyper = chain.position.x, chain.hyper
+        state.sweeps, state.solver_steps = (
+            state.sweeps + 1,
+            state.solver_steps + steps_taken() - before,
+        )
         yield chain
 
 
-def warm_up(atlas: Shared[Atlas], state: ChainState, sweeps: int, n_anchors: int, deadline: float) -> tuple[ChainState, list[Anchor]]:
+def warm_up(
+    atlas: Shared[Atlas], state: ChainState, sweeps: int, n_anchors: int, deadline: float
+) -> tuple[ChainState, list[Anchor]]:
     """Tune the moves, and linearise along the way."""
     state, anchors = copy.deepcopy(state), []
     state.tried["hop"] = state.accepted["hop"] = 0
@@ -91,42 +106,74 @@ def warm_up(atlas: Shared[Atlas], state: ChainState, sweeps: int, n_anchors: int
     return state, anchors
 
 
-def advance(atlas: Shared[Atlas], state: ChainState, count: int, thin: int, deadline: float) -> tuple[ChainState, list[tuple[np.ndarray, ...]]]:
+def advance(
+    atlas: Shared[Atlas], state: ChainState, count: int, thin: int, deadline: float
+) -> tuple[ChainState, list[tuple[np.ndarray, ...]]]:
     state, draws = copy.deepcopy(state), []
     for chain in islice(_sweeps(atlas, state, count, deadline, adapt=False), 0, None, thin):
         model, x, hyper = chain.model, state.x, state.hyper
         on = np.zeros(len(model.states), dtype=bool)
         on[list(hyper.active)] = True
         lambda1 = model.net.draw_lambda1(hyper.tau2, state.rng)
-        draws.append((x[model.parameters], x[model.knots], on, hyper.tau2, lambda1, np.array(hyper.lambda2)))
+        draws.append(
+            (x[model.parameters], x[model.knots], on, hyper.tau2, lambda1, np.array(hyper.lambda2))
+        )
     return state, draws
 
 
-def sample(shared: Shared[InputModel], modes: list[Mode], effort: Effort, seed: int, deadline: float) -> Plan[tuple[Draws, Diagnostics]]:
+def sample(
+    shared: Shared[InputModel], modes: list[Mode], effort: Effort, seed: int, deadline: float
+) -> Plan[tuple[Draws, Diagnostics]]:
     model = shared.value
-    budget = int(np.clip(effort.work / sweep_cost(model, len(modes[0].active)) / effort.chains, 40, effort.max_sweeps))
+
+    def affordable_sweeps(solver_steps: float) -> int:
+        cost = effort.chains * sweep_seconds(model, len(modes[0].active), solver_steps)
+        return int(np.clip(effort.seconds / cost, 40, effort.max_sweeps))
+
+    before = steps_taken()
+    model.plain.evaluate(modes[0].anchor.x, model.accuracy)
+    budget = affordable_sweeps(_SOLVES_PER_SWEEP * (steps_taken() - before))
     # Chains start in every mode that could matter, so that R-hat shows if they cannot cross.
     rivals = [mode for mode in modes if mode.log_mass > modes[0].log_mass - 4]
     begun = list(islice(cycle(rivals), effort.chains))
-    states = [ChainState(m.anchor.x, m.anchor.hyper, np.random.default_rng(seed_for(seed, c))) for c, m in enumerate(begun)]
+    states = [
+        ChainState(m.anchor.x, m.anchor.hyper, np.random.default_rng(seed_for(seed, c)))
+        for c, m in enumerate(begun)
+    ]
     # An anchor costs about one plain solve for each sensitivity.
     sweeps_each = (len(model.parameters) + model.knots[:, 0].size) / 6
-    affordable = min(0.2 * budget * effort.chains / sweeps_each, _MAX_ANCHOR_ENTRIES / modes[0].anchor.of_y.size)
+    affordable = min(
+        0.2 * budget * effort.chains / sweeps_each, _MAX_ANCHOR_ENTRIES / modes[0].anchor.of_y.size
+    )
     share = min(effort.anchors, affordable) / effort.chains
     visited: list[Anchor] = []
     if model.predictor.dynamic[model.parameters].any() and share >= 4:
-        walks = yield [partial(explore, shared, mode, int(share), seed_for(seed, "walk", c), deadline) for c, mode in enumerate(begun)]
+        walks = yield [
+            partial(explore, shared, mode, int(share), seed_for(seed, "walk", c), deadline)
+            for c, mode in enumerate(begun)
+        ]
         visited = [anchor for walk in walks for anchor in walk or ()]
-        states = [replace(s, x=w[-1].x, hyper=w[-1].hyper) if w else s for s, w in zip(states, walks, strict=True)]
+        states = [
+            replace(s, x=w[-1].x, hyper=w[-1].hyper) if w else s
+            for s, w in zip(states, walks, strict=True)
+        ]
     n_anchors = round(share / 2 / effort.phases)
     atlas, sweeps = Shared(Atlas, shared, modes, visited), min(effort.warm_up, budget // 6)
     for phase in range(effort.phases + 1):
         # The last phase only tunes the moves to the finished atlas.
-        results = yield [partial(warm_up, atlas, state, sweeps, n_anchors * (phase < effort.phases), deadline) for state in states]
-        states = [result[0] if result else state for result, state in zip(results, states, strict=True)]
+        results = yield [
+            partial(warm_up, atlas, state, sweeps, n_anchors * (phase < effort.phases), deadline)
+            for state in states
+        ]
+        states = [
+            result[0] if result else state for result, state in zip(results, states, strict=True)
+        ]
         if new := [anchor for result in filter(None, results) for anchor in result[1]]:
             visited = visited + new
             atlas = Shared(Atlas, shared, modes, visited)
+    budget = affordable_sweeps(
+        sum(s.solver_steps for s in states) / max(sum(s.sweeps for s in states), 1)
+    )
     thin = 1 + budget * effort.chains * model.knots.size // _MAX_DRAW_ENTRIES
     kept: list[list[tuple[np.ndarray, ...]]] = [[] for _ in states]
     done, sweeps = 0, min(effort.first_round, budget)
@@ -138,11 +185,19 @@ def sample(shared: Shared[InputModel], modes: list[Mode], effort: Effort, seed: 
         kept = [old + result[1] for old, result in zip(kept, results, strict=True) if result]
         states, done = [result[0] for result in filter(None, results)], done + sweeps
         length = min(map(len, kept))
-        draws = Draws(*(np.array([[draw[i] for draw in chain[:length]] for chain in kept]) for i in range(6)))
+        draws = Draws(
+            *(np.array([[draw[i] for draw in chain[:length]] for chain in kept]) for i in range(6))
+        )
         diagnostics = diagnose(draws, effort, length * thin)
         if diagnostics.converged or done >= budget or time.time() > deadline:
             return draws, diagnostics
-        sweeps = int(min(np.clip(1.1 * diagnostics.shortfall - 1, 0.2, 1) * done, budget - done, 2 * effort.first_round))
+        sweeps = int(
+            min(
+                np.clip(1.1 * diagnostics.shortfall - 1, 0.2, 1) * done,
+                budget - done,
+                2 * effort.first_round,
+            )
+        )
 
 
 @np.errstate(all="ignore")
@@ -154,12 +209,22 @@ def diagnose(draws: Draws, effort: Effort, sweeps: int) -> Diagnostics:
     ess, rhat, error = np.full((3, len(probabilities)), np.nan)
     for state, p in enumerate(probabilities):
         if 0 < p < 1:
-            error[state] = np.sqrt(p * (1 - p) / array_stats.ess(1.0 * draws.active[:, :, state], method="mean"))
+            error[state] = np.sqrt(
+                p * (1 - p) / array_stats.ess(1.0 * draws.active[:, :, state], method="mean")
+            )
         if p >= _MONITORED:
-            series = np.moveaxis(draws.knots[:, :, state].reshape(*draws.active.shape[:2], -1), 2, 0)
+            series = np.moveaxis(
+                draws.knots[:, :, state].reshape(*draws.active.shape[:2], -1), 2, 0
+            )
             ess[state] = np.nan_to_num(array_stats.ess(series), nan=1).min()
-            rhat[state] = np.nan_to_num(array_stats.rhat(series, method="z_scale"), nan=np.inf).max()
+            rhat[state] = np.nan_to_num(
+                array_stats.rhat(series, method="z_scale"), nan=np.inf
+            ).max()
     # A probability of one half has this error at the wanted number of samples.
-    needed = np.fmax(effort.effective_samples / ess, (error * 2 * np.sqrt(effort.effective_samples)) ** 2)
+    needed = np.fmax(
+        effort.effective_samples / ess, (error * 2 * np.sqrt(effort.effective_samples)) ** 2
+    )
     shortfall = float(np.nanmax(needed, initial=0))
-    return Diagnostics(shortfall <= 1 and not (rhat > effort.max_rhat).any(), shortfall, ess, rhat, error, sweeps)
+    return Diagnostics(
+        shortfall <= 1 and not (rhat > effort.max_rhat).any(), shortfall, ess, rhat, error, sweeps
+    )

@@ -24,15 +24,28 @@ class Setup:
 
 
 def set_up(
-    problem: Problem, spline: Spline, states: list[str], search: Search, seed: int, runner: Runner, known: dict[str, float] | None = None
+    problem: Problem,
+    spline: Spline,
+    states: list[str],
+    search: Search,
+    seed: int,
+    runner: Runner,
+    known: dict[str, float] | None = None,
 ) -> Setup:
     """`known` is a fit of the problem that has been found already."""
     (simulator,) = prepare([augment(problem, spline, states).without_inputs()], runner)
     shared = objective_for(simulator)
-    plan = fit_rivals([shared], search if known is None else Search(1), seed_for(seed, "all"), [] if known is None else [[known]])
+    plan = fit_rivals(
+        [shared],
+        search if known is None else Search(1),
+        seed_for(seed, "all"),
+        [] if known is None else [[known]],
+    )
     (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
     if fit.failed:
-        raise InputError(f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its bounds and formulas.")
+        raise InputError(
+            f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its bounds and formulas."
+        )
     sizes = state_sizes(problem.system, Trajectories(simulator.value, spline.grid)(fit.best.x))
     return model_for_fit(augment(problem, spline, states, sizes), shared.value, fit)
 
@@ -44,7 +57,11 @@ def model_for_fit(augmented: Augmented, objective: Objective, fit: Fit) -> Setup
     space = model.value.space
     best = space.vector(objective.space.values(x), space.nominal)
     nominal = np.where(np.isnan(space.nominal), best, space.nominal)
-    return Setup(model, fit, [best] if np.allclose(best, nominal, atol=0.05 * space.decade(best)) else [best, nominal])
+    return Setup(
+        model,
+        fit,
+        [best] if np.allclose(best, nominal, atol=0.05 * space.decade(best)) else [best, nominal],
+    )
 
 
 def loosest_accuracy(objective: Objective, x: np.ndarray) -> Accuracy:

@@ -30,7 +30,9 @@ class Spline:
     def for_problem(cls, problem: Problem, knots: Knots = None) -> "Spline":
         """By default the knots follow the measurement times."""
         design = problem.design
-        start = min(p.start for e in design.experiments.values() for p in e.protocol if p.start > -np.inf)
+        start = min(
+            p.start for e in design.experiments.values() for p in e.protocol if p.start > -np.inf
+        )
         times = design.rows["time"].to_numpy()
         times = np.unique(np.append(times[np.isfinite(times)], start))
         if len(times) < 2:
@@ -41,13 +43,23 @@ class Spline:
         if knots is None or np.ndim(knots) == 0:
             count = min(DEFAULT_KNOTS, len(times)) if knots is None else float(np.asarray(knots))
             if not (2 <= count <= MAX_KNOTS and count == int(count)):
-                raise InputError(f"The number of knots is {count:g}, but must be a whole number from 2 to {MAX_KNOTS}.")
+                raise InputError(
+                    f"The number of knots is {count:g}, but must be a whole number from 2 to {MAX_KNOTS}."
+                )
             ranks = np.linspace(0, len(times) - 1, int(count))
-            chosen = np.interp(ranks.round() if count <= len(times) else ranks, np.arange(len(times)), times)
+            chosen = np.interp(
+                ranks.round() if count <= len(times) else ranks, np.arange(len(times)), times
+            )
         else:
             chosen = np.unique(np.asarray(knots, dtype=float))
-            if not (2 <= len(chosen) <= MAX_KNOTS and start <= chosen[0] < times[-1] and np.isfinite(chosen[-1])):
-                raise InputError(f"Give 2 to {MAX_KNOTS} distinct knots within the experiments, from {start:g} to {times[-1]:g}.")
+            if not (
+                2 <= len(chosen) <= MAX_KNOTS
+                and start <= chosen[0] < times[-1]
+                and np.isfinite(chosen[-1])
+            ):
+                raise InputError(
+                    f"Give 2 to {MAX_KNOTS} distinct knots within the experiments, from {start:g} to {times[-1]:g}."
+                )
         return cls(chosen, float(start), float(times[-1]))
 
     @property
@@ -68,20 +80,32 @@ class Spline:
         """Time by knot. The spline is constant before its first knot and after its last."""
         progress = np.clip((times[:, None] - self.knots[:-1]) / np.diff(self.knots), 0, 1)
         powers = progress[:, :, None] ** np.arange(1, 4)
-        return np.einsum("tip,kip->tk", powers, self.coefficients) + (np.arange(len(self.knots)) == 0)
+        return np.einsum("tip,kip->tk", powers, self.coefficients) + (
+            np.arange(len(self.knots)) == 0
+        )
 
     def symbolic_basis(self, progress: Sequence[sp.Expr]) -> list[sp.Expr]:
         """The same, given the `ramp` of each interval."""
         return [
-            int(knot == 0) + sp.Add(*(s * (number(a) + s * (number(b) + s * number(c))) for s, (a, b, c) in zip(progress, rows, strict=True)))
+            int(knot == 0)
+            + sp.Add(
+                *(
+                    s * (number(a) + s * (number(b) + s * number(c)))
+                    for s, (a, b, c) in zip(progress, rows, strict=True)
+                )
+            )
             for knot, rows in enumerate(self.coefficients)
         ]
 
     @cached_property
     def grid(self) -> np.ndarray:
         """Times for output and integrals: even ones, and more where the knots are close."""
-        fine = np.interp(np.arange(0, len(self.knots) - 0.9, 0.25), np.arange(len(self.knots)), self.knots)
-        times = np.sort(np.concatenate([np.linspace(self.start, self.end, 101), fine[fine <= self.end]]))
+        fine = np.interp(
+            np.arange(0, len(self.knots) - 0.9, 0.25), np.arange(len(self.knots)), self.knots
+        )
+        times = np.sort(
+            np.concatenate([np.linspace(self.start, self.end, 101), fine[fine <= self.end]])
+        )
         return times[np.append(True, np.diff(times) > 1e-9 * self.duration)]
 
     @cached_property

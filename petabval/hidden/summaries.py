@@ -51,11 +51,15 @@ class Summaries:
     def relative_areas(self) -> np.ndarray:
         """Under the mean input's absolute value, over the state's size, averaged over conditions."""
         mean = self.knots.mean(axis=0) @ self._basis.T
-        return self.per_state((np.abs(mean) @ self.model.augmented.spline.grid_weights).mean(axis=1), 0.0)
+        return self.per_state(
+            (np.abs(mean) @ self.model.augmented.spline.grid_weights).mean(axis=1), 0.0
+        )
 
     def _interval(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """Over the first axis. A single draw has none."""
-        lower, upper = np.quantile(values, _INTERVAL, axis=0) * (np.nan if len(self.knots) == 1 else 1)
+        lower, upper = np.quantile(values, _INTERVAL, axis=0) * (
+            np.nan if len(self.knots) == 1 else 1
+        )
         return {"mean": values.mean(axis=0), "lower": lower, "upper": upper}
 
     def inputs(self) -> pd.DataFrame:
@@ -63,7 +67,11 @@ class Summaries:
         for c, condition in enumerate(augmented.conditions):
             for s, state in enumerate(self.model.states):
                 values = self._scales[s] * self.knots[:, s, c] @ self._basis.T
-                key = {"simulationConditionId": condition, "stateId": state, "time": augmented.spline.grid}
+                key = {
+                    "simulationConditionId": condition,
+                    "stateId": state,
+                    "time": augmented.spline.grid,
+                }
                 parts.append(pd.DataFrame(key | self._interval(values)))
         return pd.concat(parts, ignore_index=True)
 
@@ -78,7 +86,9 @@ class Summaries:
 
     def simulate(self, most: int = _SIMULATED_DRAWS) -> "Simulated":
         model, predictor = self.model, self._trajectories.predictor
-        count = np.clip(_SIMULATED_VALUES // (predictor.n_rows * len(model.simulator.system.states)), 20, most)
+        count = np.clip(
+            _SIMULATED_VALUES // (predictor.n_rows * len(model.simulator.system.states)), 20, most
+        )
         accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
         kept = []
         for draw in np.unique(np.linspace(0, len(self.knots) - 1, count).astype(int)):
@@ -94,30 +104,50 @@ class Summaries:
         """`before` is the best fit without inputs."""
         plain, after = self.model.predictor.predict(before), self._interval(simulated.y)
         table = self.model.augmented.problem.measurements()
-        table = table[[name for name in table if name.endswith("Id") or name in ("time", "measurement")]]
+        table = table[
+            [name for name in table if name.endswith("Id") or name in ("time", "measurement")]
+        ]
         sigmas = {"sigma_before": plain.sigma, "sigma": simulated.sigma.mean(axis=0)}
-        return table.assign(simulation_before=plain.y, simulation=after.pop("mean"), **after, **sigmas)
+        return table.assign(
+            simulation_before=plain.y, simulation=after.pop("mean"), **after, **sigmas
+        )
 
     def trajectories(self, simulated: "Simulated", before: np.ndarray) -> pd.DataFrame:
         augmented, states = self.model.augmented, self.model.simulator.system.states
-        index = pd.MultiIndex.from_product([self._trajectories.experiments, augmented.spline.grid, states], names=["experiment", "time", "stateId"])
+        index = pd.MultiIndex.from_product(
+            [self._trajectories.experiments, augmented.spline.grid, states],
+            names=["experiment", "time", "stateId"],
+        )
         columns = {"before": self._trajectories(before), **self._interval(simulated.courses)}
-        table = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()
+        table = pd.DataFrame(
+            {name: values.ravel() for name, values in columns.items()}, index
+        ).reset_index()
         return table[["experiment", "stateId", "time", *columns]]
 
-    def interactions(self, simulated: "Simulated", weights: np.ndarray, system: System) -> pd.DataFrame:
+    def interactions(
+        self, simulated: "Simulated", weights: np.ndarray, system: System
+    ) -> pd.DataFrame:
         """`system` is the model without inputs. `weights` say how surely each state has an input."""
         model, trajectories = self.model, self._trajectories
         augmented, experiments = model.augmented, model.simulator.design.experiments
-        conditions = [augmented.conditions.index(experiments[label].condition) for label in trajectories.experiments]
+        conditions = [
+            augmented.conditions.index(experiments[label].condition)
+            for label in trajectories.experiments
+        ]
         some = slice(None, None, 1 + len(simulated.draws) // 50)
-        inputs = np.zeros((len(simulated.draws[some]), len(augmented.states), len(conditions), len(self._basis)))
-        inputs[:, model.visible] = self.knots[simulated.draws[some]][:, :, conditions] @ self._basis.T
+        inputs = np.zeros(
+            (len(simulated.draws[some]), len(augmented.states), len(conditions), len(self._basis))
+        )
+        inputs[:, model.visible] = (
+            self.knots[simulated.draws[some]][:, :, conditions] @ self._basis.T
+        )
         own = [model.simulator.system.states.index(state) for state in augmented.states]
         courses = simulated.courses[some][..., own].transpose(0, 3, 1, 2)
         values = trajectories.symbols(self.vector(simulated.draws[0]), model.accuracy)
         signs = effect_signs(system, augmented.states, values)
-        return find_interactions(augmented.states, inputs, courses, np.nan_to_num(weights), self._basis, signs)
+        return find_interactions(
+            augmented.states, inputs, courses, np.nan_to_num(weights), self._basis, signs
+        )
 
 
 @dataclass(frozen=True)

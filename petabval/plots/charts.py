@@ -22,17 +22,23 @@ def _rows(names: Sequence[str], per_row: float = 0.17) -> tuple[Figure, Axes]:
 def _legend(figure: Figure, handles: Mapping[str, object]) -> None:
     if len(handles) > 1:
         names = [shorten(name, 40) for name in handles]
-        figure.legend(list(handles.values()), names, loc="outside upper center", ncols=min(len(names), 4))  # type: ignore[arg-type]
+        figure.legend(
+            list(handles.values()), names, loc="outside upper center", ncols=min(len(names), 4)
+        )  # type: ignore[arg-type]
 
 
-def dot_chart(names: Sequence[str], groups: Groups, label: str, *, logarithmic: bool = False) -> Figure:
+def dot_chart(
+    names: Sequence[str], groups: Groups, label: str, *, logarithmic: bool = False
+) -> Figure:
     figure, ax = _rows(names)
     handles = {}
     for index, (series, values) in enumerate(groups.items()):
         offset = 0.6 * ((index + 0.5) / len(groups) - 0.5)
         y = np.repeat(np.arange(len(names)), [len(v) for v in values]) + offset
         marker = MARKERS[index % len(MARKERS)]
-        (handles[series],) = ax.plot(np.concatenate(values), y, marker, color=colour(index), markersize=3.5, alpha=0.7)
+        (handles[series],) = ax.plot(
+            np.concatenate(values), y, marker, color=colour(index), markersize=3.5, alpha=0.7
+        )
     ax.set_xlabel(label)
     ax.grid(axis="y", color="#eeeeee")
     if logarithmic:
@@ -42,13 +48,20 @@ def dot_chart(names: Sequence[str], groups: Groups, label: str, *, logarithmic: 
     return figure
 
 
-def bar_chart(names: Sequence[str], groups: Mapping[str, np.ndarray], label: str, *, upto: float | None = None) -> Figure:
+def bar_chart(
+    names: Sequence[str], groups: Mapping[str, np.ndarray], label: str, *, upto: float | None = None
+) -> Figure:
     figure, ax = _rows(names, 0.12 + 0.1 * len(groups))
     height, handles = 0.8 / len(groups), {}
     for index, (series, values) in enumerate(groups.items()):
         y = np.arange(len(names)) + (index + 0.5) * height - 0.4
         handles[series] = ax.barh(y, np.nan_to_num(values), height, color=colour(index))
-        ax.bar_label(handles[series], [f"{v:.3g}" if np.isfinite(v) else "" for v in values], padding=2, fontsize=7)
+        ax.bar_label(
+            handles[series],
+            [f"{v:.3g}" if np.isfinite(v) else "" for v in values],
+            padding=2,
+            fontsize=7,
+        )
     ax.set_xlabel(label)
     ax.margins(x=0.08)
     if upto is not None:
@@ -57,7 +70,9 @@ def bar_chart(names: Sequence[str], groups: Mapping[str, np.ndarray], label: str
     return figure
 
 
-def box_chart(names: Sequence[str], groups: Groups, label: str, *, logarithmic: bool = False) -> Figure:
+def box_chart(
+    names: Sequence[str], groups: Groups, label: str, *, logarithmic: bool = False
+) -> Figure:
     figure, ax = _rows(names, 0.12 + 0.14 * len(groups))
     height, handles = 0.8 / len(groups), {}
     for index, (series, values) in enumerate(groups.items()):

@@ -60,7 +60,9 @@ def _draw_curve(ax: Axes, curve: Curve, index: int, panel: Panel) -> object:
         return ax.plot(x, curve.y, MARKERS[index % len(MARKERS)], color=shade, markersize=2.5)[0]
     if curve.lower is not None and curve.upper is not None:
         ax.fill_between(curve.x, curve.lower, curve.upper, color=shade, alpha=0.17, linewidth=0)
-    return ax.plot(curve.x, curve.y, color=shade, linewidth=1.2, linestyle=("-", "--", "-.", ":")[index % 4])[0]
+    return ax.plot(
+        curve.x, curve.y, color=shade, linewidth=1.2, linestyle=("-", "--", "-.", ":")[index % 4]
+    )[0]
 
 
 def _finish(ax: Axes, panel: Panel) -> None:
@@ -85,6 +87,10 @@ def _keep_data_in_view(ax: Axes, data: np.ndarray, logarithmic: bool) -> None:
     """An undetermined prediction has a band that would flatten everything else."""
     low, high = ax.get_ylim()
     room = 3 * np.abs(data).max()
-    limits = (data.min() / 30, data.max() * 30) if logarithmic else (data.min() - room, data.max() + room)
+    limits = (
+        (data.min() / 30, data.max() * 30)
+        if logarithmic
+        else (data.min() - room, data.max() + room)
+    )
     if room > 0:
         ax.set_ylim(max(low, limits[0]), min(high, limits[1]))

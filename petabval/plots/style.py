@@ -77,6 +77,8 @@ def log_ticks(axis: Any) -> None:
     """Plain numbers, since the usual 10^n labels need the math parser that is switched off."""
     axis.set_major_formatter(lambda value, _: f"{value:g}")
     low, high = axis.get_view_interval()
-    axis.set_minor_formatter((lambda value, _: f"{value:.3g}") if high < 3 * low else (lambda *_: ""))
+    axis.set_minor_formatter(
+        (lambda value, _: f"{value:.3g}") if high < 3 * low else (lambda *_: "")
+    )
     if 3 * low <= high < 30 * low:
         axis.set_major_locator(matplotlib.ticker.LogLocator(subs=(1, 2, 5)))

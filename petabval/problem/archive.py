@@ -33,7 +33,12 @@ def unpacked(path: Path) -> Iterator[tuple[Path, Path]]:
                     )
                 archive.extractall(root)
             manifest = ElementTree.parse(root / "manifest.xml").getroot()
-        except (zipfile.BadZipFile, ElementTree.ParseError, FileNotFoundError, RuntimeError) as error:
+        except (
+            zipfile.BadZipFile,
+            ElementTree.ParseError,
+            FileNotFoundError,
+            RuntimeError,
+        ) as error:
             raise InputError(f"{path} is not a COMBINE archive with a manifest: {error}") from None
         yamls = [c for c in manifest if c.get("location", "").endswith((".yaml", ".yml"))]
         chosen = [c for c in yamls if c.get("master") in ("true", "1")] or yamls
@@ -56,6 +61,10 @@ def write_archive(problem: Problem, path: Path) -> None:
             kind = formats.get(Path(name).suffix)
             tsv = "http://purl.org/NET/mediatypes/text/tab-separated-values"
             entry = {"location": name, "format": f"{_SPECIFICATIONS}/{kind}" if kind else tsv}
-            ElementTree.SubElement(manifest, "content", entry, master=str(name == "problem.yaml").lower())
-        archive.writestr("manifest.xml", ElementTree.tostring(manifest, "utf-8", xml_declaration=True))
+            ElementTree.SubElement(
+                manifest, "content", entry, master=str(name == "problem.yaml").lower()
+            )
+        archive.writestr(
+            "manifest.xml", ElementTree.tostring(manifest, "utf-8", xml_declaration=True)
+        )
     write_bytes(path, content.getvalue())

@@ -17,7 +17,9 @@ def check_problem(problem: Problem, source: str) -> None:
     _check_measurements(problem)
     _check_parameters(problem)
     if errors := problem.format.lint(problem.sbml, _lint_tables(problem)):
-        raise InputError(f"{source} is not valid PEtab: {' '.join(' '.join(errors).split())[:1500]}")
+        raise InputError(
+            f"{source} is not valid PEtab: {' '.join(' '.join(errors).split())[:1500]}"
+        )
     _check_values_exist(problem, source)
 
 
@@ -34,7 +36,8 @@ def _check_measurements(problem: Problem) -> None:
         "the measurement must be positive, since its observable is on a log scale": (
             design.noise.logarithmic & (design.data <= 0)
         ),
-        "the time is before the start of its experiment": rows["time"] < rows["experiment"].map(start),
+        "the time is before the start of its experiment": rows["time"]
+        < rows["experiment"].map(start),
         "observableParameters and noiseParameters do not fill the observable's placeholders": (
             rows["overrides"].map(len) != wanted
         ),
@@ -42,7 +45,9 @@ def _check_measurements(problem: Problem) -> None:
     for fault, where in faults.items():
         if where.any():
             raise InputError(f"{places[np.flatnonzero(where)[0]]}: {fault}.")
-    for row, (name, values) in enumerate(zip(rows["observable"].tolist(), rows["overrides"], strict=True)):
+    for row, (name, values) in enumerate(
+        zip(rows["observable"].tolist(), rows["overrides"], strict=True)
+    ):
         observable = design.observables[name]
         given = dict(zip(observable.placeholders, values, strict=True))
         sigma = given.get(observable.sigma.name) if observable.sigma.is_Symbol else observable.sigma
@@ -64,7 +69,9 @@ def _check_parameters(problem: Problem) -> None:
 def _lint_tables(problem: Problem) -> dict[str, object]:
     """The linter loops over rows in Python, so give it one measurement of each kind."""
     table = problem.tables["measurement"]
-    kinds = table.drop(columns=["time", "measurement"]).filter(regex="(?<!dataset|plicate)Id$|Parameters$")
+    kinds = table.drop(columns=["time", "measurement"]).filter(
+        regex="(?<!dataset|plicate)Id$|Parameters$"
+    )
     kinds = kinds.replace(re.compile(r"(?<![\w.])[-+.\d][-+.\deE]*"), "1", regex=True)
     tables = {k: v for k, v in problem.tables.items() if k != "visualization"}
     return tables | {"measurement": table[~kinds.duplicated().to_numpy()]}
@@ -79,4 +86,6 @@ def _check_values_exist(problem: Problem, source: str) -> None:
     valued = {name for name, value in system.initial.items() if value is not sp.nan}
     known = given | valued | system.rules.keys() | design.observables.keys() | placeholders
     if missing := sorted(used - known - names_in(TIME)):
-        raise InputError(f"{source}: {listing(missing)} has no value. Add it to the parameter table.")
+        raise InputError(
+            f"{source}: {listing(missing)} has no value. Add it to the parameter table."
+        )

@@ -87,7 +87,9 @@ class Design:
     def units(self) -> np.ndarray:
         """For each row, its unit: experiments with the same settings are one."""
         numbers: dict[Protocol, int] = {}
-        unit = {k: numbers.setdefault(e.protocol, len(numbers)) for k, e in self.experiments.items()}
+        unit = {
+            k: numbers.setdefault(e.protocol, len(numbers)) for k, e in self.experiments.items()
+        }
         return self.rows["experiment"].map(unit).to_numpy(int)
 
     @cached_property

@@ -33,7 +33,9 @@ def load_problem(source: ProblemLike) -> Problem:
     return _checked(read_problem(path), str(path))
 
 
-def load_rivals(sources: ProblemLike | Sequence[ProblemLike] | Mapping[str, ProblemLike]) -> list[Problem]:
+def load_rivals(
+    sources: ProblemLike | Sequence[ProblemLike] | Mapping[str, ProblemLike],
+) -> list[Problem]:
     """Load and name each. A YAML's stem names it, after its folder where stems clash."""
     if isinstance(sources, Mapping):
         names, sources = [str(name) for name in sources], list(sources.values())
@@ -76,7 +78,9 @@ def read_yaml(path: Path) -> dict[str, Any]:
     try:
         config = yaml.safe_load(cells.read_text(path))
     except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())[:300]}") from None
+        raise InputError(
+            f"{path} is not valid YAML: {' '.join(str(error).split())[:300]}"
+        ) from None
     if not isinstance(config, dict):
         raise InputError(f"{path} is not a PEtab YAML file. Give the file that lists the tables.")
     return config
@@ -110,9 +114,13 @@ def read_problem(path: Path, confined_to: Path | None = None) -> Problem:
         raise InputError(f"{path} lists several models. Give each a YAML file of its own.")
     tables = {
         kind: pd.concat(
-            cells.read_table(allowed(file), form.REQUIRED.get(kind, ()), form.OPTIONAL.get(kind, ()))
+            cells.read_table(
+                allowed(file), form.REQUIRED.get(kind, ()), form.OPTIONAL.get(kind, ())
+            )
             for file in files
-        ).astype(object).fillna("")
+        )
+        .astype(object)
+        .fillna("")
         for kind, files in paths.items()
     }
     sbml = cells.read_text(allowed(model)).lstrip()
@@ -129,7 +137,9 @@ def _check_model(sbml: str, source: str) -> None:
 
 def _from_petab(source: Any) -> Problem:
     if not hasattr(source, "measurement_df"):
-        raise InputError(f"A problem is a path, a name or a petab problem, not {type(source).__name__}.")
+        raise InputError(
+            f"A problem is a path, a name or a petab problem, not {type(source).__name__}."
+        )
     version = 2 if hasattr(source, "experiment_df") else 1
     if source.model is None or source.model.type_id != "sbml":
         raise InputError("The problem needs an SBML model.")
@@ -173,4 +183,6 @@ def _without_rows(problem: Problem, missing: np.ndarray) -> Problem:
     kept = problem.with_tables(measurement=table[~missing])
     used = kept.design.referenced(np.arange(len(kept.design.rows))) | kept.model_parameters
     parameters = problem.tables["parameter"]
-    return kept.with_tables(parameter=parameters[~parameters["parameterId"].isin(named(table[missing]) - used)])
+    return kept.with_tables(
+        parameter=parameters[~parameters["parameterId"].isin(named(table[missing]) - used)]
+    )

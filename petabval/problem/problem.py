@@ -56,7 +56,9 @@ class Problem:
             for name in ("observableParameters", "noiseParameters")
         )
         rows = {
-            "observable": cells.column(table, "observableId", cells.known_id(observables, "observable")),
+            "observable": cells.column(
+                table, "observableId", cells.known_id(observables, "observable")
+            ),
             "experiment": labels,
             "time": cells.column(table, "time", cells.to_number),
             "measurement": cells.column(table, "measurement", cells.to_number),
@@ -119,12 +121,16 @@ class Problem:
         placeholders = "noiseParameter1_" + observables["observableId"]
         columns = dict.fromkeys(self.format.NOISE_COLUMNS, placeholders)
         measurements = self.tables["measurement"].assign(noiseParameters=list(map(str, sigma)))
-        changed = self.with_tables(observable=observables.assign(**columns), measurement=measurements)
+        changed = self.with_tables(
+            observable=observables.assign(**columns), measurement=measurements
+        )
         return changed.subset(np.arange(len(sigma)))
 
     def with_fixed(self, values: Mapping[str, float]) -> "Problem":
         known = self.design.parameters
-        return self.with_parameters(replace(known[k], nominal=float(v), estimate=False) for k, v in values.items())
+        return self.with_parameters(
+            replace(known[k], nominal=float(v), estimate=False) for k, v in values.items()
+        )
 
     def with_parameters(self, parameters: Iterable[Parameter]) -> "Problem":
         """Add parameters, or replace the value, bounds and status of those of the same id."""
@@ -136,7 +142,9 @@ class Problem:
         table = self.tables["parameter"]
         merged = [row | rows.pop(row["parameterId"], {}) for row in table.to_dict("records")]
         frame = pd.DataFrame(merged + list(rows.values()), dtype=object)
-        return self.with_tables(parameter=cells.as_text(frame, "parameters") if len(frame) else table)
+        return self.with_tables(
+            parameter=cells.as_text(frame, "parameters") if len(frame) else table
+        )
 
     def with_nominal(self, values: Mapping[str, float]) -> "Problem":
         known = self.design.parameters

@@ -80,7 +80,9 @@ def experiments(tables: Tables) -> tuple[dict[str, Experiment], list[str]]:
                 settings[name][target] = value
 
     def period(start: float, name: str) -> Period:
-        changes = [(k, symbol(v) if isinstance(v, str) else number(v)) for k, v in settings[name].items()]
+        changes = [
+            (k, symbol(v) if isinstance(v, str) else number(v)) for k, v in settings[name].items()
+        ]
         return Period(start, tuple(sorted(changes)), resets_parameters=True)
 
     condition = cells.known_id(ids, "condition")
@@ -116,7 +118,9 @@ def observables(tables: Tables) -> dict[str, Observable]:
         placeholders = _placeholders("observable", name, formula, sigma)
         placeholders += _placeholders("noise", name, sigma)
         laplace = distribution == "laplace"
-        found[name] = Observable(title or name, formula, sigma, transformation, laplace, placeholders)
+        found[name] = Observable(
+            title or name, formula, sigma, transformation, laplace, placeholders
+        )
     return found
 
 
@@ -178,7 +182,9 @@ def with_settings(tables: Tables, settings: Mapping[str, Mapping[str, str]]) -> 
         table = pd.concat([table, table[table["conditionId"] == name].assign(conditionId=copy)])
         measurements[PREEQUILIBRATION] = measurements[PREEQUILIBRATION].replace(name, copy)
     added = pd.DataFrame([settings.get(name, {}) for name in table["conditionId"]], dtype=object)
-    table = pd.concat([table.reset_index(drop=True), added.fillna("0")], axis=1).set_axis(table.index)
+    table = pd.concat([table.reset_index(drop=True), added.fillna("0")], axis=1).set_axis(
+        table.index
+    )
     return {**tables, "condition": table, "measurement": measurements}
 
 
@@ -189,7 +195,9 @@ def to_petab(sbml: str, tables: Tables) -> Any:
     numeric = {"time", "measurement", "observableParameters", "noiseParameters", "noiseFormula"}
     numeric |= {"lowerBound", "upperBound", "nominalValue"}
     frames = {kind: cells.typed(table, numeric) for kind, table in tables.items()}
-    frames["parameter"]["estimate"] = np.array(column(tables["parameter"], "estimate", cells.to_flag), int)
+    frames["parameter"]["estimate"] = np.array(
+        column(tables["parameter"], "estimate", cells.to_flag), int
+    )
     unset = dict.fromkeys(cells.MISSING - set(tables["parameter"]["parameterId"]), "")
     targets = _targets(tables["condition"])
     conditions = tables["condition"].replace(dict.fromkeys(targets, unset))

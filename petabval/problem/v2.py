@@ -25,7 +25,13 @@ REQUIRED = {
 OPTIONAL = {
     "measurement": [CONDITION, "observableParameters", "noiseParameters"],
     "observable": ["noiseDistribution", "observablePlaceholders", "noisePlaceholders"],
-    "parameter": ["lowerBound", "upperBound", "nominalValue", "priorDistribution", "priorParameters"],
+    "parameter": [
+        "lowerBound",
+        "upperBound",
+        "nominalValue",
+        "priorDistribution",
+        "priorParameters",
+    ],
 }
 NOISE_COLUMNS = ("noiseFormula", "noisePlaceholders")
 UNNAMED = "default"  # the label of measurements that name no experiment
@@ -36,7 +42,9 @@ def files(config: Mapping[str, Any]) -> dict[str, Any]:
     models = list(config["model_files"].values())
     if any(model["language"] != "sbml" for model in models):
         raise InputError("only SBML models are supported. Export the model as SBML.")
-    if any(extension.get("required", True) for extension in (config.get("extensions") or {}).values()):
+    if any(
+        extension.get("required", True) for extension in (config.get("extensions") or {}).values()
+    ):
         raise InputError("it requires a PEtab extension, and none is supported.")
     listed = {kind: config.get(f"{kind}_files") for kind in REQUIRED}
     return listed | {"model": [model["location"] for model in models]}
@@ -126,7 +134,9 @@ def observables(tables: Tables) -> dict[str, Observable]:
     ):
         scale, _, kind = distribution.rpartition("-")
         laplace = kind == "laplace"
-        found[name] = Observable(title or name, formula, sigma, scale or "lin", laplace, first + second)
+        found[name] = Observable(
+            title or name, formula, sigma, scale or "lin", laplace, first + second
+        )
     return found
 
 

@@ -37,15 +37,22 @@ class Wishes:
     def edits(self, problem: Problem) -> tuple[dict[Edit, int], list[Edit]]:
         """Refuses, before any compile, what cannot be repaired."""
         if (size := len(problem.system.states)) > MAX_STATES:
-            raise InputError(f"{problem.name} has {size} states, and the limit for repair is {MAX_STATES}. Repair a submodel.")
-        levels, given = choose(Network(problem), self.candidates, self.forbid, only_given=self.only_candidates)
+            raise InputError(
+                f"{problem.name} has {size} states, and the limit for repair is {MAX_STATES}. Repair a submodel."
+            )
+        levels, given = choose(
+            Network(problem), self.candidates, self.forbid, only_given=self.only_candidates
+        )
         if not levels:
             raise InputError("No candidate edit is left to try. Give some, or forbid fewer.")
         return levels, given
 
     def after(self, removed: str) -> "Wishes":
         """Without the entries that name a reaction which is gone."""
-        candidates, forbid = ([text for text in texts if removed not in text.split()] for texts in (self.candidates, self.forbid))
+        candidates, forbid = (
+            [text for text in texts if removed not in text.split()]
+            for texts in (self.candidates, self.forbid)
+        )
         return Wishes(candidates, forbid, self.only_candidates, self.max_edits)
 
 
@@ -74,26 +81,46 @@ def repair(
     options = asdict(wishes) | {"splitter": chosen, "starts": starts, "seed": seed}
 
     def compute(runner: Runner, record: dict[str, Any]) -> Repair:
-        return mend(loaded, wishes, layout, Search(starts, deadline=runner.deadline), seed, runner, record)
+        return mend(
+            loaded, wishes, layout, Search(starts, deadline=runner.deadline), seed, runner, record
+        )
 
     return execute(Repair, "repair", [loaded], options, execution, compute)
 
 
-def mend(problem: Problem, wishes: Wishes, layout: Layout, search: Search, seed: int, runner: Runner, record: dict[str, Any]) -> Repair:
+def mend(
+    problem: Problem,
+    wishes: Wishes,
+    layout: Layout,
+    search: Search,
+    seed: int,
+    runner: Runner,
+    record: dict[str, Any],
+) -> Repair:
     steps, current = [], problem
     for _ in range(wishes.max_edits):
         try:
-            steps.append(step := repair_step(current, *wishes.edits(current), layout, search, seed, runner))
+            steps.append(
+                step := repair_step(current, *wishes.edits(current), layout, search, seed, runner)
+            )
         except SimulationError as error:
-            raise InputError(f"{problem.name} is too unstable near its best fit to be repaired: {error}.") from None
+            raise InputError(
+                f"{problem.name} is too unstable near its best fit to be repaired: {error}."
+            ) from None
         if step.repaired is None:
             break
         current, best = step.repaired, step.table.iloc[0]
         wishes = wishes.after(best["reactionId"]) if best["edit"] == "remove" else wishes
         if runner.out_of_time or (wishes.only_candidates and not wishes.candidates):
             break
-    table = pd.concat([step.table.assign(step=number) for number, step in enumerate(steps, 1)], ignore_index=True)
-    record["repair"] = {"steps": [step.facts for step in steps], "split": layout.notes, "by": layout.by}
+    table = pd.concat(
+        [step.table.assign(step=number) for number, step in enumerate(steps, 1)], ignore_index=True
+    )
+    record["repair"] = {
+        "steps": [step.facts for step in steps],
+        "split": layout.notes,
+        "by": layout.by,
+    }
     measurements = problem.measurements()
     return Repair(
         run=record,

@@ -29,9 +29,16 @@ class Edit:
 
     def __str__(self) -> str:
         if self.kind == "add":
-            return f"{side_text(self.reactants)} -> {side_text(self.products)}".strip() + f" by {self.modifier}" * bool(self.modifier)
+            return (
+                f"{side_text(self.reactants)} -> {side_text(self.products)}".strip()
+                + f" by {self.modifier}" * bool(self.modifier)
+            )
         if self.kind == "remove":
-            return f"remove {self.modifier} from {self.process}" if self.modifier else f"remove {self.process}"
+            return (
+                f"remove {self.modifier} from {self.process}"
+                if self.modifier
+                else f"remove {self.process}"
+            )
         return f"{self.kind} {self.process} by {self.modifier}"
 
     @property
@@ -49,7 +56,9 @@ class Edit:
 
     def has_constant(self, network: Network) -> bool:
         """An activator that is taken out leaves a constant level in its place."""
-        return self.kind != "remove" or bool(self.modifier and network.needs(network.processes[self.process], self.modifier))
+        return self.kind != "remove" or bool(
+            self.modifier and network.needs(network.processes[self.process], self.modifier)
+        )
 
     def volume(self, network: Network) -> str:
         """The compartment that turns an added rate of concentrations into one of amounts, if any."""
@@ -64,7 +73,9 @@ def side_text(side: Side) -> str:
 def parse_edit(text: str, network: Network) -> Edit:
     def known(name: str, among: list[str], what: str) -> str:
         if name not in among:
-            raise InputError(f"In the edit {text!r}, {name} is none of the model's {what}: {listing(among, 20)}.")
+            raise InputError(
+                f"In the edit {text!r}, {name} is none of the model's {what}: {listing(among, 20)}."
+            )
         return name
 
     def side(part: str) -> Side:
@@ -81,16 +92,28 @@ def parse_edit(text: str, network: Network) -> Edit:
             return Edit("remove", known(process, list(network.processes), "reactions"))
         case ["remove", state, "from", process]:
             found = network.processes[known(process, list(network.processes), "reactions")]
-            return Edit("remove", process, modifier=known(state, network.modifiers(found), f"modifiers of {process}"))
+            return Edit(
+                "remove",
+                process,
+                modifier=known(state, network.modifiers(found), f"modifiers of {process}"),
+            )
         case ["activate" | "inhibit" as kind, process, "by", state]:
-            return Edit(kind, known(process, list(network.processes), "reactions"), modifier=known(state, network.states, "states"))
+            return Edit(
+                kind,
+                known(process, list(network.processes), "reactions"),
+                modifier=known(state, network.states, "states"),
+            )
         case words if words.count("->") == 1:
             modifier = known(words[-1], network.states, "states") if words[-2:-1] == ["by"] else ""
-            reactants, products = " ".join(words[: -2 if modifier else None]).removeprefix("add ").split("->")
+            reactants, products = (
+                " ".join(words[: -2 if modifier else None]).removeprefix("add ").split("->")
+            )
             edit = Edit("add", "", side(reactants), side(products), modifier)
             if edit.change and len(edit.factors) <= MAX_ORDER:
                 return edit
-            raise InputError(f"The edit {text!r} must change a state, and have at most {MAX_ORDER} factors in its rate.")
+            raise InputError(
+                f"The edit {text!r} must change a state, and have at most {MAX_ORDER} factors in its rate."
+            )
     raise InputError(f"The edit {text!r} cannot be read. {_SYNTAX}")
 
 
@@ -109,7 +132,11 @@ def apply_edit(network: Network, edit: Edit, constant: float = 1.0) -> Applied:
     if edit.has_constant(network):
         k = editor.add_parameter(f"k_{stem}", constant)
         decade = round(np.log10(constant))
-        added = [Parameter(k.name, constant, True, float(f"1e{decade - 3}"), float(f"1e{decade + 3}"), "log10")]
+        added = [
+            Parameter(
+                k.name, constant, True, float(f"1e{decade - 3}"), float(f"1e{decade + 3}"), "log10"
+            )
+        ]
     else:
         k = sp.S.Zero
     if process is None:
@@ -125,6 +152,10 @@ def apply_edit(network: Network, edit: Edit, constant: float = 1.0) -> Applied:
         reaction_id, rate = process.id, process.rate * (factor or 1)
     edited = replace(problem, sbml=editor.text()).with_parameters(added)
     table = edited.tables["parameter"]
-    lost = problem.model_parameters - edited.model_parameters - problem.design.referenced(np.arange(len(problem.design.rows)))
+    lost = (
+        problem.model_parameters
+        - edited.model_parameters
+        - problem.design.referenced(np.arange(len(problem.design.rows)))
+    )
     edited = edited.with_tables(parameter=table[~table["parameterId"].isin(lost)])
     return Applied(edited, reaction_id, str(rate).replace("**", "^").replace("<time>", "time"))

@@ -35,7 +35,11 @@ class Network:
     def processes(self) -> dict[str, Process]:
         system, found = self.problem.system, {}
         for reaction in system.reactions:
-            change = {k: float(v) if v.is_number else 1.0 for k, v in reaction.change.items() if k in self.states}
+            change = {
+                k: float(v) if v.is_number else 1.0
+                for k, v in reaction.change.items()
+                if k in self.states
+            }
             if change:
                 found[reaction.id] = Process(reaction.id, change, system.rules[reaction.id], False)
         # A term that stands in several rate rules, as an infection does, is one process.
@@ -47,18 +51,32 @@ class Network:
                     terms[rest][state] = float(coefficient)
         for number, (rest, change) in enumerate(terms.items(), 1):
             name, size = f"{next(iter(change))}_term{number}", min(map(abs, change.values()))
-            found[name] = Process(name, {k: v / size for k, v in change.items()}, sp.nsimplify(size) * rest, True)
+            found[name] = Process(
+                name, {k: v / size for k, v in change.items()}, sp.nsimplify(size) * rest, True
+            )
         return found
 
     @cached_property
     def _laws(self) -> dict[str, np.ndarray]:
         """What each state holds of the totals that conversions conserve. Synthesis and decay aside."""
-        inner = [p.change for p in self.processes.values() if min(p.change.values()) < 0 < max(p.change.values())]
-        matrix = np.array([[change.get(state, 0.0) for state in self.states] for change in inner] or [[0.0] * len(self.states)])
+        inner = [
+            p.change
+            for p in self.processes.values()
+            if min(p.change.values()) < 0 < max(p.change.values())
+        ]
+        matrix = np.array(
+            [[change.get(state, 0.0) for state in self.states] for change in inner]
+            or [[0.0] * len(self.states)]
+        )
         return dict(zip(self.states, null_space(matrix), strict=True))
 
     def conserves(self, change: Mapping[str, float]) -> bool:
-        return bool(np.abs(sum(amount * self._laws[state] for state, amount in change.items())).max(initial=0) < 1e-9)
+        return bool(
+            np.abs(sum(amount * self._laws[state] for state, amount in change.items())).max(
+                initial=0
+            )
+            < 1e-9
+        )
 
     def modifiers(self, process: Process) -> list[str]:
         """The states in its rate that it does not change."""
@@ -67,7 +85,9 @@ class Network:
     def needs(self, process: Process, modifier: str) -> bool:
         """Whether the process stops, or is undefined, without this state."""
         without = substitute(process.rate, {modifier: sp.S.Zero})
-        exponents = {e: sp.Integer(2) for p in process.rate.atoms(sp.Pow) for e in p.exp.free_symbols}
+        exponents = {
+            e: sp.Integer(2) for p in process.rate.atoms(sp.Pow) for e in p.exp.free_symbols
+        }
         without = without.xreplace(exponents)  # Hill coefficients are positive
         return bool(without == 0 or without.has(sp.zoo, sp.nan))
 
@@ -98,5 +118,7 @@ class ProcessEditor(Editor):
         """Call this before any flux is added to the same rate rules, which it rewrites."""
         self._rates[process.id], processes = rate, self._network.processes
         for state in process.change:
-            terms = [sp.nsimplify(processes[k].change.get(state, 0)) * v for k, v in self._rates.items()]
+            terms = [
+                sp.nsimplify(processes[k].change.get(state, 0)) * v for k, v in self._rates.items()
+            ]
             self.set_rate_rule(state, sp.Add(*terms))

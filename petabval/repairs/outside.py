@@ -33,7 +33,9 @@ class Clues:
     single: FreeForm | None
 
     def suspects(self, edit: Edit) -> bool:
-        return any(amount * self.directions.get(state, 0) > 0 for state, amount in edit.change.items())
+        return any(
+            amount * self.directions.get(state, 0) > 0 for state, amount in edit.change.items()
+        )
 
 
 def read_clues(model: InputModel, modes: list[Mode]) -> Clues:
@@ -41,22 +43,35 @@ def read_clues(model: InputModel, modes: list[Mode]) -> Clues:
     decisive = [mode for mode in modes if mode.log_mass > floor]
     if not decisive:
         return Clues({}, None)
-    directions = {model.states[s]: float(decisive[0].anchor.x[model.knots[s]].mean()) for s in decisive[0].active}
+    directions = {
+        model.states[s]: float(decisive[0].anchor.x[model.knots[s]].mean())
+        for s in decisive[0].active
+    }
     single = next((mode.anchor for mode in decisive if len(mode.active) == 1), None)
     if single is None:
         return Clues(directions, None)
-    point = Objective(model.simulator, free=model.plain.free, predictor=model.predictor).evaluate(single.x, Accuracy.FINE)
+    point = Objective(model.simulator, free=model.plain.free, predictor=model.predictor).evaluate(
+        single.x, Accuracy.FINE
+    )
     if point.y is None:
         return Clues(directions, None)
     # The knots count by the freedom that they really use.
-    knots = single.linear_system(model, single.hyper.active)[0][:, : model.n_steps] * np.sqrt(single.weights)[:, None]
+    knots = (
+        single.linear_system(model, single.hyper.active)[0][:, : model.n_steps]
+        * np.sqrt(single.weights)[:, None]
+    )
     factor = single.gaussian(model, single.hyper).factor[: model.n_steps, : model.n_steps]
     size = len(model.parameters) + (solve_lower(factor, knots.T) ** 2).sum()
     bic = float(size * np.log(len(point.y)) - 2 * point.loglik)
     return Clues(directions, FreeForm(model.states[single.hyper.active[0]], point.y, bic))
 
 
-def is_outside(free_form: FreeForm, findings: Findings, best: Refit, chi2: Callable[[np.ndarray], float]) -> bool:
+def is_outside(
+    free_form: FreeForm, findings: Findings, best: Refit, chi2: Callable[[np.ndarray], float]
+) -> bool:
     """`best` is the best edit, or the original model if no edit is supported."""
     explainable = chi2(findings.original.y) - chi2(free_form.y)
-    return best.bic - free_form.bic > _MUCH_MORE and chi2(best.y) - chi2(free_form.y) > _LEFT_OVER * explainable
+    return (
+        best.bic - free_form.bic > _MUCH_MORE
+        and chi2(best.y) - chi2(free_form.y) > _LEFT_OVER * explainable
+    )

@@ -25,17 +25,27 @@ class Repair(Result):
         return self.problems["repaired"].to_petab() if "repaired" in self.problems else None
 
     @property
+    def chi2_before(self) -> float:
+        return float(self.run["repair"]["steps"][0]["chi2"])
+
+    @property
     def applied(self) -> pd.DataFrame:
         return self.repairs.drop_duplicates("step")
 
     def main_table(self) -> pd.DataFrame:
-        return self.repairs[["description", "chi2", "delta_bic", "cv_gain", "constant", "group", "step"]]
+        return self.repairs[
+            ["description", "chi2", "delta_bic", "cv_gain", "constant", "group", "step"]
+        ]
 
     def verdict(self) -> list[str]:
         sentences = []
         for number, facts in enumerate(self.run["repair"]["steps"], 1):
             own = self.candidates[self.candidates["step"] == number]
-            sentences += self._mended(own, facts) if own["supported"].any() else self._unmended(own, facts, number > 1)
+            sentences += (
+                self._mended(own, facts)
+                if own["supported"].any()
+                else self._unmended(own, facts, number > 1)
+            )
         return sentences
 
     def _mended(self, table: pd.DataFrame, facts: dict[str, Any]) -> list[str]:
@@ -46,7 +56,9 @@ class Repair(Result):
         action = {
             "add": f"Add the reaction {scheme}{by}, at the rate {best['rate']}",
             "remove": f"Remove {influence}{best['reactionId']} ({scheme})",
-        }.get(best["edit"], f"Let {best['modifier']} {best['edit']} {best['reactionId']} ({scheme})")
+        }.get(
+            best["edit"], f"Let {best['modifier']} {best['edit']} {best['reactionId']} ({scheme})"
+        )
         sentences = [
             f"{action}.",
             f"That takes chi-square from {facts['chi2']:.1f} to {best['chi2']:.1f} on {len(self.fit)} measurements, "
@@ -64,11 +76,17 @@ class Repair(Result):
                 f"A free-form input there takes chi-square from {facts['chi2']:.1f} to {outside['chi2']:.1f}, and the best edit only to "
                 f"{table['chi2'].min():.1f}. Run `petabval hidden` for its time course.",
             ]
-        sentences = [f"No {'further ' * further}edit is supported: none of {facts['candidates']} candidates both fits and predicts better."]
+        sentences = [
+            f"No {'further ' * further}edit is supported: none of {facts['candidates']} candidates both fits and predicts better."
+        ]
         if len(refuted := table["description"][table["cv_gain"].notna()]):
-            sentences.append(f"These fit better, but do not predict held-out data better: {listing(refuted, 5)}.")
+            sentences.append(
+                f"These fit better, but do not predict held-out data better: {listing(refuted, 5)}."
+            )
         if facts["inputs"]:
-            sentences.append(f"Yet free-form inputs on {listing(facts['inputs'])} improve the fit. Run `petabval hidden` to see them.")
+            sentences.append(
+                f"Yet free-form inputs on {listing(facts['inputs'])} improve the fit. Run `petabval hidden` to see them."
+            )
         return sentences
 
     def page(self) -> Page:
@@ -83,18 +101,55 @@ class Repair(Result):
             "An edit is the best of the mass-action candidates. Another rate law, or a state that the model lacks, may fit as well.",
             *facts["split"],
         ]
-        trust += ["The unedited fit may not have reached its optimum, and an edit can stand in for a bad fit."] * (not first["fit_converged"])
-        trust += [f"An outside influence was not tested for. {first['inputs_untested']}"] * bool(first["inputs_untested"])
+        trust += [
+            "The unedited fit may not have reached its optimum, and an edit can stand in for a bad fit."
+        ] * (not first["fit_converged"])
+        trust += [f"An outside influence was not tested for. {first['inputs_untested']}"] * bool(
+            first["inputs_untested"]
+        )
         shown = self.candidates[self.candidates["step"] == 1].head(_EDITS_DRAWN)
-        draw = partial(bar_chart, list(shown["description"]), {"": shown["delta_bic"].to_numpy()}, "BIC of the original, less that of the edited model")
-        evidence = [Plot("edits", f"Evidence for the leading edits. Support needs more than {first['threshold']:.1f}.", draw)]
+        draw = partial(
+            bar_chart,
+            list(shown["description"]),
+            {"": shown["delta_bic"].to_numpy()},
+            "BIC of the original, less that of the edited model",
+        )
+        evidence = [
+            Plot(
+                "edits",
+                f"Evidence for the leading edits. Support needs more than {first['threshold']:.1f}.",
+                draw,
+            )
+        ]
         curves = {"original": self.fit[["simulation_before"]].set_axis(["simulation"], axis=1)}
         curves |= {"repaired": self.fit[["simulation"]]} if len(self.repairs) else {}
-        columns = ["description", "rate", "constant", "chi2", "delta_bic", "cv_gain", "group", "supported", "step"]
+        columns = [
+            "description",
+            "rate",
+            "constant",
+            "chi2",
+            "delta_bic",
+            "cv_gain",
+            "group",
+            "supported",
+            "step",
+        ]
         leading = self.candidates.groupby("step").head(10)[columns]
         sections = [
-            Section("Edits", ["Edits of one group cannot be told apart. Chi-square uses the sigmas of the fit before the edit."], leading, evidence[: len(shown)]),
-            Section("Fit", plots=series_plots(original, "repair_fit", "The best fit to all data, before and after.", curves)),
+            Section(
+                "Edits",
+                [
+                    "Edits of one group cannot be told apart. Chi-square uses the sigmas of the fit before the edit."
+                ],
+                leading,
+                evidence[: len(shown)],
+            ),
+            Section(
+                "Fit",
+                plots=series_plots(
+                    original, "repair_fit", "The best fit to all data, before and after.", curves
+                ),
+            ),
         ]
         methods = (
             f"Extending Engelhardt et al. 2017, {first['candidates']} single edits of the network were screened by their sensitivities "
@@ -102,4 +157,10 @@ class Repair(Result):
             f"lowered the BIC by more than {first['threshold']:.1f}, no simpler edit did as well, and it raised the held-out log-likelihood "
             f"in cross-validation by {facts['by']} (Hasdemir et al. 2015). The search used all the data. {self.software()}"
         )
-        return Page(f"Repair of {original.name}", self.verdict(), trust + self.run["warnings"], sections, methods)
+        return Page(
+            f"Repair of {original.name}",
+            self.verdict(),
+            trust + self.run["warnings"],
+            sections,
+            methods,
+        )

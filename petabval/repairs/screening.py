@@ -51,7 +51,9 @@ class Screen:
         if point.y is None or point.sigma is None:
             raise SimulationError("the unedited model cannot be simulated here")
         reach = np.minimum(objective.prior.sd, 0.5 * objective.space.decade(self.x))[objective.free]
-        axes, singular, _ = np.linalg.svd(objective.standardised_jacobians(point, Accuracy.SEARCH)[0] * reach, full_matrices=False)
+        axes, singular, _ = np.linalg.svd(
+            objective.standardised_jacobians(point, Accuracy.SEARCH)[0] * reach, full_matrices=False
+        )
         return point.y, point.sigma, axes, 1 - 1 / np.hypot(1, singular)
 
     def _unabsorbed(self, columns: np.ndarray) -> np.ndarray:
@@ -59,7 +61,9 @@ class Screen:
         return columns - (axes * shares) @ (axes.T @ columns)
 
     def _misfit(self, y: np.ndarray) -> np.ndarray:
-        return self._unabsorbed(self.objective.noise.residuals(self.objective.data, y, self._linear[1]))
+        return self._unabsorbed(
+            self.objective.noise.residuals(self.objective.data, y, self._linear[1])
+        )
 
     @np.errstate(all="ignore")
     def score(self, edits: Sequence[Edit]) -> list[Lead]:
@@ -70,17 +74,37 @@ class Screen:
         keys = [("change" if is_added else "activate", 0, name) for name in names]
 
         def constant(edit: Edit) -> float:
-            return bench.unit(edit, scales) * (scales.sizes.get(edit.volume(network), 1.0) if is_added else 1.0)
+            return bench.unit(edit, scales) * (
+                scales.sizes.get(edit.volume(network), 1.0) if is_added else 1.0
+            )
 
         y, sigma = self._linear[:2]
-        dy = bench.predictor.predict(bench.with_rate(self.x, first.factors, constant(first)), bench.mask(keys), Accuracy.PROBE).dy
-        responses = dict(zip(names, self._unabsorbed(dy * (self.objective.noise.slope(y) / sigma)[:, None]).T, strict=True))
+        dy = bench.predictor.predict(
+            bench.with_rate(self.x, first.factors, constant(first)),
+            bench.mask(keys),
+            Accuracy.PROBE,
+        ).dy
+        responses = dict(
+            zip(
+                names,
+                self._unabsorbed(dy * (self.objective.noise.slope(y) / sigma)[:, None]).T,
+                strict=True,
+            )
+        )
         misfit, leads = self._misfit(y), []
         for edit in edits:
             change = edit.change or {edit.process: 1 if edit.kind == "activate" else -1}
-            column = sum(amount * responses[name] for name, amount in change.items()) * constant(edit) / constant(first)
+            column = (
+                sum(amount * responses[name] for name, amount in change.items())
+                * constant(edit)
+                / constant(first)
+            )
             strength = float(np.dot(column, misfit) / (np.dot(column, column) + 1e-6))
-            leads.append(Lead(edit, strength * float(np.dot(column, misfit)), strength) if strength > 0 else Lead(edit, 0.0, 0.1))
+            leads.append(
+                Lead(edit, strength * float(np.dot(column, misfit)), strength)
+                if strength > 0
+                else Lead(edit, 0.0, 0.1)
+            )
         return leads
 
     @np.errstate(all="ignore")
@@ -88,32 +112,62 @@ class Screen:
         bench, before, probed = self.shared.value, (self._misfit(self._linear[0]) ** 2).sum(), []
         for lead in leads:
             tried = [Lead(lead.edit, -np.inf, lead.strength)]
-            for strength in (lead.strength, *_STRENGTHS) if lead.edit.has_constant(bench.network) else (1.0,):
+            for strength in (
+                (lead.strength, *_STRENGTHS) if lead.edit.has_constant(bench.network) else (1.0,)
+            ):
                 try:
-                    y = bench.predictor.predict(bench.with_edit(self.x, lead.edit, self.scales, strength), accuracy=Accuracy.SAMPLE).y
+                    y = bench.predictor.predict(
+                        bench.with_edit(self.x, lead.edit, self.scales, strength),
+                        accuracy=Accuracy.SAMPLE,
+                    ).y
                 except SimulationError:
                     break
-                tried.append(Lead(lead.edit, float(np.nan_to_num(before - (self._misfit(y) ** 2).sum(), nan=-np.inf)), strength))
+                tried.append(
+                    Lead(
+                        lead.edit,
+                        float(np.nan_to_num(before - (self._misfit(y) ** 2).sum(), nan=-np.inf)),
+                        strength,
+                    )
+                )
             probed.append(max(tried, key=lambda option: option.gain))
         return probed
 
 
-def _call(screen: Shared[Screen], method: str, items: Sequence[object], deadline: float) -> list[Lead]:
+def _call(
+    screen: Shared[Screen], method: str, items: Sequence[object], deadline: float
+) -> list[Lead]:
     try:
         return getattr(screen.value, method)(items) if time.time() < deadline else []
     except SimulationError:
         return []
 
 
-def screen_candidates(screen: Shared[Screen], levels: dict[Edit, int], deadline: float) -> Plan[tuple[list[Lead], list[Lead]]]:
+def screen_candidates(
+    screen: Shared[Screen], levels: dict[Edit, int], deadline: float
+) -> Plan[tuple[list[Lead], list[Lead]]]:
     """The leads by their sensitivities, and by simulation, each best first."""
     shapes = defaultdict(list)
     for edit in levels:
         if edit.kind != "remove":
             shapes[edit.kind == "add", edit.factors].append(edit)
     results = yield [partial(_call, screen, "score", edits, deadline) for edits in shapes.values()]
-    linear = sorted((lead for leads in results for lead in leads or ()), key=lambda lead: -lead.gain)
-    plain = [lead for lead in linear[_PROBED:] if levels[lead.edit] < 2 and lead.edit.change and not lead.edit.modifier and lead.gain > 0][:_PROBED]
-    chosen = [Lead(edit, 0.0, 1.0) for edit in levels if edit.kind == "remove"] + linear[:_PROBED] + plain
-    results = yield [partial(_call, screen, "probe", chosen[i : i + _BATCH], deadline) for i in range(0, len(chosen), _BATCH)]
-    return linear, sorted((lead for leads in results for lead in leads or ()), key=lambda lead: -lead.gain)
+    linear = sorted(
+        (lead for leads in results for lead in leads or ()), key=lambda lead: -lead.gain
+    )
+    plain = [
+        lead
+        for lead in linear[_PROBED:]
+        if levels[lead.edit] < 2 and lead.edit.change and not lead.edit.modifier and lead.gain > 0
+    ][:_PROBED]
+    chosen = (
+        [Lead(edit, 0.0, 1.0) for edit in levels if edit.kind == "remove"]
+        + linear[:_PROBED]
+        + plain
+    )
+    results = yield [
+        partial(_call, screen, "probe", chosen[i : i + _BATCH], deadline)
+        for i in range(0, len(chosen), _BATCH)
+    ]
+    return linear, sorted(
+        (lead for leads in results for lead in leads or ()), key=lambda lead: -lead.gain
+    )

@@ -59,18 +59,29 @@ class Findings:
 
     def passes(self, refit: Refit) -> bool:
         """Saving parameters is not mending, so the fit itself must improve too."""
-        return min(self.delta_bic(refit), 2 * (refit.loglik - self.original.loglik)) > self.threshold
+        return (
+            min(self.delta_bic(refit), 2 * (refit.loglik - self.original.loglik)) > self.threshold
+        )
 
     def contenders(self) -> list[Refit]:
         """Those that pass, and that no simpler edit matches."""
         passed = list(filter(self.passes, self.refits))
-        return [r for i, r in enumerate(passed) if all(self.level(other) >= self.level(r) for other in passed[:i])]
+        return [
+            r
+            for i, r in enumerate(passed)
+            if all(self.level(other) >= self.level(r) for other in passed[:i])
+        ]
 
     def ranked(self) -> "Findings":
         return replace(self, refits=sorted(self.refits, key=lambda refit: -self.evidence(refit)))
 
 
-def refit(screen: Shared[Screen], edit: Edit | None, starts: Sequence[tuple[np.ndarray, float]], goal: Goal) -> Refit | None:
+def refit(
+    screen: Shared[Screen],
+    edit: Edit | None,
+    starts: Sequence[tuple[np.ndarray, float]],
+    goal: Goal,
+) -> Refit | None:
     """Each start is the unedited model's vector and the edit's strength."""
     own, bench = screen.value, screen.value.shared.value
     if edit and time.time() > goal.deadline:
@@ -80,11 +91,21 @@ def refit(screen: Shared[Screen], edit: Edit | None, starts: Sequence[tuple[np.n
         start = np.where(bench.own, x, own.x)
         start = bench.with_edit(start, edit, own.scales, strength) if edit else start
         if objective.free.any():
-            points.append(local_fit(objective, start, replace(goal, to_beat=min([p.value for p in points], default=goal.to_beat)))[0])
+            points.append(
+                local_fit(
+                    objective,
+                    start,
+                    replace(goal, to_beat=min([p.value for p in points], default=goal.to_beat)),
+                )[0]
+            )
         else:
             points.append(objective.evaluate(start, Accuracy.FINE))
     best = min(points, key=lambda point: point.value)
-    return None if best.y is None or best.sigma is None else Refit(edit, best.x, objective.free, best.loglik, best.y, best.sigma)
+    return (
+        None
+        if best.y is None or best.sigma is None
+        else Refit(edit, best.x, objective.free, best.loglik, best.y, best.sigma)
+    )
 
 
 def search_edits(
@@ -99,7 +120,9 @@ def search_edits(
     The fit of a wrong model can be degenerate, so it pays to screen at the nominal values too.
     """
     first, points = screens[0], [screen.value.x for screen in screens]
-    ranked = yield from together([screen_candidates(screen, levels, deadline) for screen in screens])
+    ranked = yield from together(
+        [screen_candidates(screen, levels, deadline) for screen in screens]
+    )
     shortlist: dict[Edit, float] = dict.fromkeys(given, 1.0)
 
     def enlist(leads: Iterable[Lead]) -> None:
@@ -113,7 +136,10 @@ def search_edits(
         enlist(lead for lead in probed if lead.edit.kind == "remove")
         enlist(lead for lead in probed if levels[lead.edit] == 0 and suspects(lead.edit))
     quick = Goal(0.2, max_jacobians=20, deadline=deadline)
-    tasks = [partial(refit, first, edit, [(x, strength) for x in points], quick) for edit, strength in shortlist.items()]
+    tasks = [
+        partial(refit, first, edit, [(x, strength) for x in points], quick)
+        for edit, strength in shortlist.items()
+    ]
     original, *refits = yield [partial(refit, first, None, [(points[0], 1.0)], quick), *tasks]
     if original is None:
         raise SimulationError("the fitted model cannot be simulated")
@@ -122,10 +148,18 @@ def search_edits(
     leaders, bench = findings.refits[:_REFINED], first.value.shared.value
     borrowed, exact = [r.x for r in leaders[:2]], Goal(deadline=deadline)
     tasks = [
-        partial(refit, first, r.edit, [(x, bench.strength(r.x)) for x in [r.x, *(b for b in borrowed if b is not r.x)]], exact)
+        partial(
+            refit,
+            first,
+            r.edit,
+            [(x, bench.strength(r.x)) for x in [r.x, *(b for b in borrowed if b is not r.x)]],
+            exact,
+        )
         for r in [original, *leaders]
         if r.free.any()
     ]
     better = {r.edit: r for r in filter(None, (yield tasks))}
-    original, *refits = (max(r, better.get(r.edit, r), key=lambda r: r.loglik) for r in [original, *findings.refits])
+    original, *refits = (
+        max(r, better.get(r.edit, r), key=lambda r: r.loglik) for r in [original, *findings.refits]
+    )
     return Findings(original, refits, levels).ranked()

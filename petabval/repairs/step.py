@@ -26,8 +26,21 @@ from petabval.validation.tables import Scoring
 
 CONFIRMED = 5  # edits that go on to cross-validation
 SAME_EVIDENCE = 6.0  # edits this close in BIC cannot be told apart
-COLUMNS = {"edit": str, "reactionId": str, "reactants": str, "products": str, "modifier": str, "rate": str}
-COLUMNS |= {"chi2": float, "delta_bic": float, "cv_gain": float, "constant": float, "description": str}
+COLUMNS = {
+    "edit": str,
+    "reactionId": str,
+    "reactants": str,
+    "products": str,
+    "modifier": str,
+    "rate": str,
+}
+COLUMNS |= {
+    "chi2": float,
+    "delta_bic": float,
+    "cv_gain": float,
+    "constant": float,
+    "description": str,
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +53,13 @@ class Step:
 
 
 def repair_step(
-    problem: Problem, levels: dict[Edit, int], given: Sequence[Edit], layout: Layout, search: Search, seed: int, runner: Runner
+    problem: Problem,
+    levels: dict[Edit, int],
+    given: Sequence[Edit],
+    layout: Layout,
+    search: Search,
+    seed: int,
+    runner: Runner,
 ) -> Step:
     shared = Shared(Workbench, problem, max([2, *(len(edit.factors) for edit in given)]))
     bench = shared.value
@@ -49,66 +68,121 @@ def repair_step(
     plan = fit_rivals([objective], search, seed_for(seed, "all"))
     (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
     if fit.failed:
-        raise InputError(f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its bounds and formulas.")
+        raise InputError(
+            f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its bounds and formulas."
+        )
     values = objective.value.free_values(fit.best.x)
     clues, untested = _clues(problem, values, search, seed, runner)
-    best, nominal = bench.plain(values), bench.objective(None).evaluate(bench.plain({}), Accuracy.FINE)
+    best, nominal = (
+        bench.plain(values),
+        bench.objective(None).evaluate(bench.plain({}), Accuracy.FINE),
+    )
     scales = bench.scales(best)
-    far = (np.abs(nominal.x - best) > 0.3 * bench.simulator.space.decade(best)).any() and nominal.value < np.inf
+    far = (
+        np.abs(nominal.x - best) > 0.3 * bench.simulator.space.decade(best)
+    ).any() and nominal.value < np.inf
     screens = [Shared(Screen, shared, x, scales) for x in [best, nominal.x][: 1 + far]]
-    findings = runner.run("Screening and refitting edits", search_edits(screens, levels, given, clues.suspects, runner.deadline))
+    findings = runner.run(
+        "Screening and refitting edits",
+        search_edits(screens, levels, given, clues.suspects, runner.deadline),
+    )
     original, noise, data = findings.original, problem.design.noise, problem.design.data
 
     def chi2(y: np.ndarray) -> float:
         return float((noise.residuals(data, y, original.sigma) ** 2).sum())
 
     contenders = findings.contenders()[:CONFIRMED]
-    outside = clues.single and is_outside(clues.single, findings, (contenders or [original])[0], chi2)
+    outside = clues.single and is_outside(
+        clues.single, findings, (contenders or [original])[0], chi2
+    )
     gains = {} if outside else _confirm(bench, original, contenders, layout, search, seed, runner)
     supported = [refit for refit in contenders if gains.get(refit.edit, 0) > 0]
     supported.sort(key=lambda refit: refit.bic)
-    listed = supported + [refit for refit in findings.refits if not any(refit is other for other in supported)]
+    listed = supported + [
+        refit for refit in findings.refits if not any(refit is other for other in supported)
+    ]
     applied = [_apply(bench, refit, scales) for refit in listed]
-    rows = [_row(bench, findings, refit, done, scales) | {"chi2": chi2(refit.y), "cv_gain": gains.get(refit.edit)} for refit, done in zip(listed, applied, strict=True)]
+    rows = [
+        _row(bench, findings, refit, done, scales)
+        | {"chi2": chi2(refit.y), "cv_gain": gains.get(refit.edit)}
+        for refit, done in zip(listed, applied, strict=True)
+    ]
     table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
-    table = table.assign(group=_groups(table["delta_bic"].to_numpy()), supported=table.index < len(supported))
-    facts: dict[str, object] = {"chi2": chi2(original.y), "candidates": len(levels), "threshold": findings.threshold}
-    facts |= {"fit_converged": fit.converged, "inputs": list(clues.directions), "inputs_untested": untested}
-    facts["outside"] = {"state": clues.single.state, "chi2": chi2(clues.single.y)} if outside and clues.single else None
+    table = table.assign(
+        group=_groups(table["delta_bic"].to_numpy()), supported=table.index < len(supported)
+    )
+    facts: dict[str, object] = {
+        "chi2": chi2(original.y),
+        "candidates": len(levels),
+        "threshold": findings.threshold,
+    }
+    facts |= {
+        "fit_converged": fit.converged,
+        "inputs": list(clues.directions),
+        "inputs_untested": untested,
+    }
+    facts["outside"] = (
+        {"state": clues.single.state, "chi2": chi2(clues.single.y)}
+        if outside and clues.single
+        else None
+    )
     if not supported:
         return Step(table, None, original.y, original.y, facts)
     estimates = bench.objective(supported[0].edit).free_values(supported[0].x)
     repaired = applied[0].problem
-    repaired = repaired.with_nominal({k: v for k, v in estimates.items() if k in repaired.design.parameters})
+    repaired = repaired.with_nominal(
+        {k: v for k, v in estimates.items() if k in repaired.design.parameters}
+    )
     return Step(table, repaired, original.y, supported[0].y, facts)
 
 
-def _clues(problem: Problem, values: dict[str, float], search: Search, seed: int, runner: Runner) -> tuple[Clues, str]:
+def _clues(
+    problem: Problem, values: dict[str, float], search: Search, seed: int, runner: Runner
+) -> tuple[Clues, str]:
     """What free-form inputs say, or why there can be none."""
     try:
-        setup = set_up(problem, *plan_inputs(problem, None, None), search, seed, runner, known=values)
-        modes = runner.run("Searching for inputs", find_modes(setup.model, setup.starts, 4, runner.deadline))
+        setup = set_up(
+            problem, *plan_inputs(problem, None, None), search, seed, runner, known=values
+        )
+        modes = runner.run(
+            "Searching for inputs", find_modes(setup.model, setup.starts, 4, runner.deadline)
+        )
         return read_clues(setup.model.value, modes), ""
     except (InputError, SimulationError) as error:
         return Clues({}, None), str(error)
 
 
 def _confirm(
-    bench: Workbench, original: Refit, contenders: list[Refit], layout: Layout, search: Search, seed: int, runner: Runner
+    bench: Workbench,
+    original: Refit,
+    contenders: list[Refit],
+    layout: Layout,
+    search: Search,
+    seed: int,
+    runner: Runner,
 ) -> dict[Edit | None, float]:
     """Each edit's gain in held-out log-likelihood. Every model has its own full fit as one start."""
     if not contenders:
         return {}
-    problems = [bench.as_problem(f"model{i}", r.x, r.free) for i, r in enumerate([original, *contenders])]
+    problems = [
+        bench.as_problem(f"model{i}", r.x, r.free) for i, r in enumerate([original, *contenders])
+    ]
     outcomes = run_folds(prepare(problems, runner), layout.folds, search, seed, runner)
     scoring = Scoring(problems, layout.folds, outcomes)
     totals = scoring.scores.sum(axis=1) / scoring.n_repeats
-    return {refit.edit: float(total - totals[0]) for refit, total in zip(contenders, totals[1:], strict=True)}
+    return {
+        refit.edit: float(total - totals[0])
+        for refit, total in zip(contenders, totals[1:], strict=True)
+    }
 
 
 def _constant(bench: Workbench, refit: Refit, scales: Scales) -> float:
     assert refit.edit is not None
-    return bench.strength(refit.x) * bench.unit(refit.edit, scales) if refit.edit.has_constant(bench.network) else np.nan
+    return (
+        bench.strength(refit.x) * bench.unit(refit.edit, scales)
+        if refit.edit.has_constant(bench.network)
+        else np.nan
+    )
 
 
 def _apply(bench: Workbench, refit: Refit, scales: Scales) -> Applied:
@@ -116,12 +190,18 @@ def _apply(bench: Workbench, refit: Refit, scales: Scales) -> Applied:
     return apply_edit(bench.network, refit.edit, _constant(bench, refit, scales))
 
 
-def _row(bench: Workbench, findings: Findings, refit: Refit, applied: Applied, scales: Scales) -> dict[str, object]:
+def _row(
+    bench: Workbench, findings: Findings, refit: Refit, applied: Applied, scales: Scales
+) -> dict[str, object]:
     edit = refit.edit
     assert edit is not None
     change = bench.network.processes[edit.process].change if edit.process else {}
-    reactants = edit.reactants or tuple((state, -amount) for state, amount in change.items() if amount < 0)
-    products = edit.products or tuple((state, amount) for state, amount in change.items() if amount > 0)
+    reactants = edit.reactants or tuple(
+        (state, -amount) for state, amount in change.items() if amount < 0
+    )
+    products = edit.products or tuple(
+        (state, amount) for state, amount in change.items() if amount > 0
+    )
     return {
         "edit": edit.kind,
         "reactionId": applied.reaction_id,
@@ -142,5 +222,7 @@ def _groups(delta_bic: np.ndarray) -> np.ndarray:
     for index, value in enumerate(delta_bic):
         if all(abs(value - leader) > SAME_EVIDENCE for leader in leaders):
             leaders.append(value)
-        groups[index] = 1 + next(i for i, leader in enumerate(leaders) if abs(value - leader) <= SAME_EVIDENCE)
+        groups[index] = 1 + next(
+            i for i, leader in enumerate(leaders) if abs(value - leader) <= SAME_EVIDENCE
+        )
     return groups

@@ -47,7 +47,9 @@ class Workbench:
             return made
 
         def pick(*key: object, among: Sequence[str]) -> sp.Expr:
-            return selector(*key, "") + sp.Add(*(selector(*key, name) * symbol(name) for name in among))
+            return selector(*key, "") + sp.Add(
+                *(selector(*key, name) * symbol(name) for name in among)
+            )
 
         strengths, rates = [selector("strength", slot) for slot in range(slots)], []
         for slot, strength in enumerate(strengths):
@@ -56,14 +58,30 @@ class Workbench:
             rates.append(editor.add_rule("edit_rate", strength * sp.Mul(*factors) * volume))
         for name, process in network.processes.items():
             for state in network.modifiers(process):
-                level = sp.Add(*(selector("level", slot, name, state) * rate for slot, rate in enumerate(rates)))
-                editor.replace(process, state, symbol(state) * (1 - selector("without", name, state)) + level)
-            up, down = (1 + sp.Add(*(selector(kind, slot, name) * r for slot, r in enumerate(rates))) for kind in ("activate", "inhibit"))
+                level = sp.Add(
+                    *(
+                        selector("level", slot, name, state) * rate
+                        for slot, rate in enumerate(rates)
+                    )
+                )
+                editor.replace(
+                    process, state, symbol(state) * (1 - selector("without", name, state)) + level
+                )
+            up, down = (
+                1 + sp.Add(*(selector(kind, slot, name) * r for slot, r in enumerate(rates)))
+                for kind in ("activate", "inhibit")
+            )
             editor.scale(process, (1 - selector("remove", name)) * up / down)
         for state in network.states:
-            editor.add_flux("edit_flux", {state: 1}, sp.Add(*(selector("change", slot, state) * r for slot, r in enumerate(rates))))
+            editor.add_flux(
+                "edit_flux",
+                {state: 1},
+                sp.Add(*(selector("change", slot, state) * r for slot, r in enumerate(rates))),
+            )
         parameters = [
-            Parameter(name, 1.0, True, *STRENGTH_BOUNDS, "log10") if key[0] == "strength" else Parameter(name, 0.0, True, -1, 1, "lin")
+            Parameter(name, 1.0, True, *STRENGTH_BOUNDS, "log10")
+            if key[0] == "strength"
+            else Parameter(name, 0.0, True, -1, 1, "lin")
             for key, name in self._ids.items()
         ]
         self.problem = replace(problem, sbml=editor.text()).with_parameters(parameters)
@@ -71,7 +89,12 @@ class Workbench:
     def with_problem(self, problem: Problem) -> "Workbench":
         """The same model under other tables, without building it again."""
         other = object.__new__(Workbench)
-        other.network, other._order, other._ids, other.problem = self.network, self._order, self._ids, problem
+        other.network, other._order, other._ids, other.problem = (
+            self.network,
+            self._order,
+            self._ids,
+            problem,
+        )
         return other
 
     @cached_property
@@ -97,33 +120,59 @@ class Workbench:
     def plain(self, values: dict[str, float]) -> np.ndarray:
         """The vector of the unedited model at these values, and otherwise the nominal ones."""
         space = self.simulator.space
-        return space.vector(values, np.where(np.isnan(space.nominal), joint_prior(space).centre, space.nominal))
+        return space.vector(
+            values, np.where(np.isnan(space.nominal), joint_prior(space).centre, space.nominal)
+        )
 
     def scales(self, x: np.ndarray) -> Scales:
         design, system = self.problem.design, self.network.problem.system
         times = design.rows["time"].to_numpy()
-        start = min(p.start for e in design.experiments.values() for p in e.protocol if p.start > -np.inf)
+        start = min(
+            p.start for e in design.experiments.values() for p in e.protocol if p.start > -np.inf
+        )
         duration = float(times[np.isfinite(times)].max(initial=start) - start) or 1.0
-        values = Trajectories(self.simulator, np.union1d(times, start + np.linspace(0, duration, 30))).symbols(x)
+        values = Trajectories(
+            self.simulator, np.union1d(times, start + np.linspace(0, duration, 30))
+        ).symbols(x)
         sizes = state_sizes(system, np.column_stack([values[state] for state in system.states]))
 
         def typical(formula: sp.Expr) -> float:
             function, names = numeric((expand(formula, system.rules),))
-            return float(np.abs(function.values(*(values[name] for name in names))[0]).mean()) or 1.0
+            return (
+                float(np.abs(function.values(*(values[name] for name in names))[0]).mean()) or 1.0
+            )
 
         per_extent = {name: typical(s.per_extent) for name, s in system.species.items()}
-        extents = {state: sizes[state] / per_extent.get(state, 1.0) for state in self.network.states}
-        return Scales(duration, sizes | {name: typical(symbol(name)) for name in system.compartments}, extents)
+        extents = {
+            state: sizes[state] / per_extent.get(state, 1.0) for state in self.network.states
+        }
+        return Scales(
+            duration, sizes | {name: typical(symbol(name)) for name in system.compartments}, extents
+        )
 
     def unit(self, edit: Edit, scales: Scales) -> float:
         """The edit's constant at a strength of 1."""
         if edit.kind != "add":
             return scales.sizes.get(edit.modifier, 1.0) ** (1 if edit.kind == "remove" else -1)
-        extent = min(scales.extents[state] / amount for state, amount in edit.reactants or edit.products)
-        factors = np.prod([scales.sizes[name] for name in filter(None, (*edit.factors, edit.volume(self.network)))])
+        extent = min(
+            scales.extents[state] / amount for state, amount in edit.reactants or edit.products
+        )
+        factors = np.prod(
+            [
+                scales.sizes[name]
+                for name in filter(None, (*edit.factors, edit.volume(self.network)))
+            ]
+        )
         return float(extent / scales.duration / factors)
 
-    def with_rate(self, x: np.ndarray, factors: Sequence[str], constant: float, volume: str = "", slot: int = 0) -> np.ndarray:
+    def with_rate(
+        self,
+        x: np.ndarray,
+        factors: Sequence[str],
+        constant: float,
+        volume: str = "",
+        slot: int = 0,
+    ) -> np.ndarray:
         """Set a slot's rate, at a strength of 1. It acts on nothing yet."""
         x = x.copy()
         for i, name in enumerate([*factors, *[""] * self._order][: self._order]):
@@ -131,9 +180,14 @@ class Workbench:
         x[self.index("volume", slot, volume)], x[self.index("strength", slot)] = constant, 0
         return x
 
-    def with_edit(self, x: np.ndarray, edit: Edit, scales: Scales, strength: float = 1.0, slot: int = 0) -> np.ndarray:
+    def with_edit(
+        self, x: np.ndarray, edit: Edit, scales: Scales, strength: float = 1.0, slot: int = 0
+    ) -> np.ndarray:
         """`x` must have nothing in that slot."""
-        factors, volume = edit.factors * (edit.kind != "remove"), edit.volume(self.network) if edit.kind == "add" else ""
+        factors, volume = (
+            edit.factors * (edit.kind != "remove"),
+            edit.volume(self.network) if edit.kind == "add" else "",
+        )
         x = self.with_rate(x, factors, self.unit(edit, scales), volume, slot)
         x[self.index("strength", slot)] = np.log10(np.clip(strength, *STRENGTH_BOUNDS))
         for state, amount in edit.change.items():
@@ -142,7 +196,9 @@ class Workbench:
             x[self.index(edit.kind, slot, edit.process)] = 1
         elif edit.kind == "remove" and edit.modifier:
             x[self.index("without", edit.process, edit.modifier)] = 1
-            x[self.index("level", slot, edit.process, edit.modifier)] = edit.has_constant(self.network)
+            x[self.index("level", slot, edit.process, edit.modifier)] = edit.has_constant(
+                self.network
+            )
         elif edit.kind == "remove":
             x[self.index("remove", edit.process)] = 1
         return x
@@ -155,12 +211,18 @@ class Workbench:
         free = self.own.copy()
         if edit and edit.kind == "remove" and free.any():
             kept = apply_edit(self.network, edit).problem.design.parameters
-            free &= ~np.isin(self.simulator.space.ids, list(self.network.problem.design.parameters.keys() - kept))
+            free &= ~np.isin(
+                self.simulator.space.ids, list(self.network.problem.design.parameters.keys() - kept)
+            )
         free[self.index("strength", 0)] = bool(edit and edit.has_constant(self.network))
         return Objective(self.simulator, free=free, predictor=self.predictor)
 
     def as_problem(self, name: str, x: np.ndarray, free: np.ndarray) -> Problem:
         """An ordinary problem on the same compiled model, with `x` as its nominal values."""
-        values = zip(self.simulator.space.parameters, self.simulator.space.linear(x), free, strict=True)
-        changed = self.problem.with_parameters(replace(p, nominal=float(value), estimate=bool(on)) for p, value, on in values)
+        values = zip(
+            self.simulator.space.parameters, self.simulator.space.linear(x), free, strict=True
+        )
+        changed = self.problem.with_parameters(
+            replace(p, nominal=float(value), estimate=bool(on)) for p, value, on in values
+        )
         return replace(changed, name=name)

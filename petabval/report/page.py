@@ -68,7 +68,9 @@ class Page:
         """`drawings` holds the SVG of each plot. As images, they can run no script."""
         images = {name: base64.b64encode(svg).decode() for name, svg in drawings.items()}
         cited = {key: entry for key, entry in REFERENCES.items() if key in self.methods}
-        return _template("page.html").render(page=self, images=images, references=cited, footer=footer)
+        return _template("page.html").render(
+            page=self, images=images, references=cited, footer=footer
+        )
 
 
 def summary_html(sentences: Sequence[str], table: pd.DataFrame) -> str:
@@ -79,13 +81,17 @@ def format_cell(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return "" if np.isnan(value) else f"{value:.1f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+        return (
+            "" if np.isnan(value) else f"{value:.1f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+        )
     return str(value)
 
 
 @cache
 def _template(name: str) -> jinja2.Template:
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("petabval.report"), autoescape=True, trim_blocks=True)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("petabval.report"), autoescape=True, trim_blocks=True
+    )
     environment.filters["cell"] = format_cell
     environment.globals["max_rows"] = MAX_TABLE_ROWS
     return environment.get_template(name)

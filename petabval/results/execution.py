@@ -52,12 +52,15 @@ def execute(
     out, began = execution.get("out"), time.time()
     directory = None if out is None else Path(out(record["fingerprint"]) if callable(out) else out)
     with ExitStack() as stack:
-        if directory and stack.enter_context(claim(directory, record, overwrite=execution.get("overwrite", False))):
+        if directory and stack.enter_context(
+            claim(directory, record, overwrite=execution.get("overwrite", False))
+        ):
             return kind.read(directory)
         journal = stack.enter_context(closing(Journal(directory / JOURNAL))) if directory else None
         runner = Runner(
             execution.get("jobs"),
-            executor=execution.get("executor") or stack.enter_context(_cluster(execution.get("scheduler"))),
+            executor=execution.get("executor")
+            or stack.enter_context(_cluster(execution.get("scheduler"))),
             journal=journal,
             show_progress=execution.get("progress", False),
             deadline=math.inf if budget is None else began + budget,
@@ -76,7 +79,9 @@ def execute(
         return result
 
 
-def _new_record(command: str, problems: Sequence[Problem], options: dict[str, Any]) -> dict[str, Any]:
+def _new_record(
+    command: str, problems: Sequence[Problem], options: dict[str, Any]
+) -> dict[str, Any]:
     identity = {
         "command": command,
         "inputs": {problem.name: problem.digest for problem in problems},
@@ -84,7 +89,12 @@ def _new_record(command: str, problems: Sequence[Problem], options: dict[str, An
         "versions": {name: version(name) for name in _PACKAGES},
     }
     fingerprint = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
-    return {"format_version": FORMAT_VERSION, **identity, "seed": options.get("seed"), "fingerprint": fingerprint}
+    return {
+        "format_version": FORMAT_VERSION,
+        **identity,
+        "seed": options.get("seed"),
+        "fingerprint": fingerprint,
+    }
 
 
 def part_record(record: dict[str, Any], command: str) -> dict[str, Any]:
@@ -100,7 +110,9 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise SetupError("A scheduler needs Dask. Install petabval with its `cluster` extra.") from None
+        raise SetupError(
+            "A scheduler needs Dask. Install petabval with its `cluster` extra."
+        ) from None
     try:
         client = Client(address, set_as_default=False, timeout=15)
     except (OSError, ValueError) as error:

@@ -55,7 +55,9 @@ class Result:
 
     def __repr__(self) -> str:
         table = self.main_table()
-        parts = [textwrap.fill(sentence, 100, break_on_hyphens=False) for sentence in self.verdict()]
+        parts = [
+            textwrap.fill(sentence, 100, break_on_hyphens=False) for sentence in self.verdict()
+        ]
         if len(table):
             parts += ["", table.head(_PRINTED_ROWS).map(format_cell).to_string(index=False)]
         if len(table) > _PRINTED_ROWS:
@@ -79,7 +81,11 @@ class Result:
         write_bytes(directory / RECORD, self._record(files, finished=True))
 
     def _record(self, files: Iterable[str], *, finished: bool) -> bytes:
-        record = self.run | {"format_version": FORMAT_VERSION, "finished": finished, "files": sorted(files)}
+        record = self.run | {
+            "format_version": FORMAT_VERSION,
+            "finished": finished,
+            "files": sorted(files),
+        }
         record["tables"] = {name: column_types(table) for name, table in self._tables().items()}
         record["problems"] = {folder: problem.name for folder, problem in self.problems.items()}
         return json_bytes(record)
@@ -93,19 +99,29 @@ class Result:
         return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
 
     def files(self) -> dict[str, bytes]:
-        files = {f"{name}.tsv": table_text(table).encode() for name, table in self._tables().items()}
+        files = {
+            f"{name}.tsv": table_text(table).encode() for name, table in self._tables().items()
+        }
         for folder, problem in self.problems.items():
             files |= problem_files(folder, problem)
         drawn = {}
         for folder, part in self.parts().items():
             own = part.files()
-            files |= {f"{folder}/{k}": v for k, v in (own | {RECORD: part._record(own, finished=True)}).items()}
+            files |= {
+                f"{folder}/{k}": v
+                for k, v in (own | {RECORD: part._record(own, finished=True)}).items()
+            }
             drawn |= own
         if self.HAS_REPORT:
             page = self.page()
-            drawings = {plot.name: drawn.get(f"figures/{plot.name}.svg") or plot.render("svg") for plot in page.plots}
+            drawings = {
+                plot.name: drawn.get(f"figures/{plot.name}.svg") or plot.render("svg")
+                for plot in page.plots
+            }
             files |= {f"figures/{name}.svg": svg for name, svg in drawings.items()}
-            versions = ", ".join(f"{name} {number}" for name, number in self.run["versions"].items())
+            versions = ", ".join(
+                f"{name} {number}" for name, number in self.run["versions"].items()
+            )
             files["report.html"] = page.html(drawings, f"Made with {versions}.").encode()
         return files
 
@@ -113,7 +129,9 @@ class Result:
     def read(cls, directory: Path) -> Self:
         record = finished_record(directory)
         try:
-            tables = {k: read_saved_table(directory / f"{k}.tsv", v) for k, v in record["tables"].items()}
+            tables = {
+                k: read_saved_table(directory / f"{k}.tsv", v) for k, v in record["tables"].items()
+            }
             others = cls.read_others(directory, record)
         except (OSError, ValueError) as error:
             raise InputError(f"{directory} is damaged: {error}") from None
@@ -121,7 +139,9 @@ class Result:
             folder: replace(read_problem(directory / folder / "problem.yaml"), name=name)
             for folder, name in record["problems"].items()
         }
-        run = {k: v for k, v in record.items() if k not in ("files", "tables", "problems", "finished")}
+        run = {
+            k: v for k, v in record.items() if k not in ("files", "tables", "problems", "finished")
+        }
         return cls(run, problems, **tables, **others)
 
     @classmethod
@@ -148,7 +168,11 @@ def finished_record(directory: Path) -> dict[str, Any]:
     if record is None:
         raise InputError(f"{directory} holds no petabval result: it has no readable {RECORD}.")
     if record["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{directory} is in format {record['format_version']}. Upgrade petabval to read it.")
+        raise InputError(
+            f"{directory} is in format {record['format_version']}. Upgrade petabval to read it."
+        )
     if not record["finished"]:
-        raise InputError(f"The run in {directory} has not finished. Repeat its command to resume it.")
+        raise InputError(
+            f"The run in {directory} has not finished. Repeat its command to resume it."
+        )
     return record

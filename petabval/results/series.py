@@ -26,12 +26,18 @@ def time_label(problem: Problem) -> str:
 def paged(name: str, caption: str, panels: Sequence[Panel]) -> list[Plot]:
     pages = [panels[i : i + PANELS_PER_FIGURE] for i in range(0, len(panels), PANELS_PER_FIGURE)]
     return [
-        Plot(f"{name}_{n + 1}" if n else name, "Continued." if n else caption, partial(panel_grid, page))
+        Plot(
+            f"{name}_{n + 1}" if n else name,
+            "Continued." if n else caption,
+            partial(panel_grid, page),
+        )
         for n, page in enumerate(pages)
     ]
 
 
-def series_plots(problem: Problem, name: str, caption: str, curves: Mapping[str, pd.DataFrame]) -> list[Plot]:
+def series_plots(
+    problem: Problem, name: str, caption: str, curves: Mapping[str, pd.DataFrame]
+) -> list[Plot]:
     """Each table has a simulation, and perhaps lower and upper, indexed by measurement row.
 
     A time course has its own panel. The single points of an observable share one.
@@ -40,17 +46,28 @@ def series_plots(problem: Problem, name: str, caption: str, curves: Mapping[str,
     rows = design.rows.iloc[first.index]
     times = rows["time"].where(np.isfinite(rows["time"]))
     is_course = (times.groupby(design.series[rows.index]).transform("nunique") > 1) & times.notna()
-    groups = [part for _, part in rows.groupby(["observable", rows["experiment"].where(is_course, "")], sort=False)]
+    groups = [
+        part
+        for _, part in rows.groupby(
+            ["observable", rows["experiment"].where(is_course, "")], sort=False
+        )
+    ]
     if len(groups) > MAX_PANELS:
         misfit = (rows["measurement"] - first["simulation"]).abs().fillna(np.inf)
         size = rows["measurement"].abs().groupby(rows["observable"]).transform("max")
         order = np.argsort([-(misfit / size)[part.index].mean() for part in groups])
         caption += f" Of {len(groups)} panels, these are the {MAX_PANELS} with the largest errors."
         groups = [groups[i] for i in sorted(order[:MAX_PANELS])]
-    return paged(name, caption, [_panel(problem, part, bool(is_course[part.index[0]]), curves) for part in groups])
+    return paged(
+        name,
+        caption,
+        [_panel(problem, part, bool(is_course[part.index[0]]), curves) for part in groups],
+    )
 
 
-def _panel(problem: Problem, part: pd.DataFrame, is_course: bool, curves: Mapping[str, pd.DataFrame]) -> Panel:
+def _panel(
+    problem: Problem, part: pd.DataFrame, is_course: bool, curves: Mapping[str, pd.DataFrame]
+) -> Panel:
     design = problem.design
     observable = design.observables[part["observable"].iloc[0]]
     x, labels = (part["time"].to_numpy(), []) if is_course else pd.factorize(part["experiment"])

@@ -86,7 +86,9 @@ class Editor:
     def replace_in_reaction(self, reaction_id: str, name: str, formula: sp.Expr) -> None:
         reaction = self._model.getReaction(reaction_id)
         law = reaction.getKineticLaw()
-        math = _operate(libsbml.AST_TIMES, law.getMath(), to_mathml(sp.S.One))  # a bare name has no arguments
+        math = _operate(
+            libsbml.AST_TIMES, law.getMath(), to_mathml(sp.S.One)
+        )  # a bare name has no arguments
         math.replaceArgument(name, to_mathml(formula))
         law.setMath(math.getChild(0))
         if name not in names_in(formula):

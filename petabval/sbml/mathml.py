@@ -20,7 +20,7 @@ def from_mathml(node: libsbml.ASTNode) -> sp.Basic:
     except (ValueError, TypeError, NotImplementedError) as error:
         formula = libsbml.formulaToL3String(node)
         raise InputError(f"the formula {formula} is not supported: {error}") from None
-    replacements = {s: TIME for s in expression.atoms(TimeSymbol)}
+    replacements = dict.fromkeys(expression.atoms(TimeSymbol), TIME)
     replacements |= {f: number(float(f)) for f in expression.atoms(sp.Float)}
     return expression.xreplace(replacements | {avogadro: sp.Float(6.02214179e23)})
 

@@ -41,7 +41,11 @@ class Engine:
         self._amici = sundials
         self._model = model = load_module(kernel).get_model()
         self.n_states = len(kernel.system.states)
-        layout = (model.get_state_ids(), model.get_fixed_parameter_ids(), model.get_free_parameter_ids())
+        layout = (
+            model.get_state_ids(),
+            model.get_fixed_parameter_ids(),
+            model.get_free_parameter_ids(),
+        )
         states = [kernel.names[name].name for name in kernel.system.states]
         if list(map(list, layout)) != [states, kernel.fixed_ids, kernel.free_ids]:
             raise RuntimeError("AMICI has reordered the model's states or parameters.")
@@ -70,7 +74,9 @@ class Engine:
             solver.set_absolute_tolerance_fsa(1e-2 * loose * smallest if loose else 1e30 * largest)
         return solver
 
-    def _prepare(self, constants: np.ndarray, x0: np.ndarray, start: float, times: np.ndarray) -> None:
+    def _prepare(
+        self, constants: np.ndarray, x0: np.ndarray, start: float, times: np.ndarray
+    ) -> None:
         model = self._model
         if not (np.isfinite(x0).all() and np.isfinite(constants).all()):
             raise SimulationError("an initial value or a constant is not finite")
@@ -88,6 +94,9 @@ class Engine:
     def _run(self, solver: Any, data: Any = None) -> Any:
         # The call below the Python wrapper, which would log every failed trial step.
         result = self._amici.amici_swig_py.run_simulation(solver.get(), data, self._model.get())
+        _local.steps = steps_taken() + (
+            solver.get_max_steps() // 8 if result.status else result.numsteps.back()
+        )
         if result.status != 0:
             # A failed run still returns arrays, some of them zeros that look like a fit.
             raise SimulationError(self._amici.simulation_status_to_str(result.status))
@@ -147,6 +156,11 @@ class Run:
 
 
 _local = threading.local()  # an AMICI model holds the state of its run
+
+
+def steps_taken() -> int:
+    """The solver's steps in this thread so far: a measure of work that no clock disturbs."""
+    return int(getattr(_local, "steps", 0))
 
 
 def engine_for(kernel: Kernel) -> Engine:

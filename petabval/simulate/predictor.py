@@ -36,7 +36,9 @@ class Solution:
 class Predictor:
     """Observables read their inputs from one pool: outputs, then parameters, then numbers."""
 
-    def __init__(self, simulator: Simulator, rows: pd.DataFrame, *, all_states: bool = False) -> None:
+    def __init__(
+        self, simulator: Simulator, rows: pd.DataFrame, *, all_states: bool = False
+    ) -> None:
         """`rows` has the columns of `Design.rows`. Measured values are not looked at."""
         self.simulator, self.space, self.n_rows = simulator, simulator.space, len(rows)
         self._position = {name: i for i, name in enumerate(simulator.symbols)}
@@ -53,7 +55,9 @@ class Predictor:
             }.union(simulator.system.states if all_states else ())
             for protocol, members in placed.items()
         }
-        self._outputs = np.array(sorted({self._position[n] for w in wanted.values() for n in w}), dtype=int)
+        self._outputs = np.array(
+            sorted({self._position[n] for w in wanted.values() for n in w}), dtype=int
+        )
         self._lay_out_stages(placed, wanted, times)
         self._lay_out_observables(rows, placed, formulas)
         self.dynamic = np.zeros(len(self.space), dtype=bool)  # parameters that the ODE needs
@@ -63,7 +67,9 @@ class Predictor:
     def _place(self, experiments: np.ndarray, times: np.ndarray) -> dict[Protocol, np.ndarray]:
         """The rows of each period, keyed by the protocol up to it."""
         placed = defaultdict(list)
-        for label, members in pd.Series(experiments).groupby(experiments, sort=False).indices.items():
+        for label, members in (
+            pd.Series(experiments).groupby(experiments, sort=False).indices.items()
+        ):
             protocol = self.simulator.protocols[label]
             period = np.searchsorted([p.start for p in protocol], times[members], side="right")
             for count in np.unique(period):
@@ -71,7 +77,10 @@ class Predictor:
         return {protocol: np.concatenate(parts) for protocol, parts in placed.items()}
 
     def _lay_out_stages(
-        self, placed: dict[Protocol, np.ndarray], wanted: dict[Protocol, set[str]], times: np.ndarray
+        self,
+        placed: dict[Protocol, np.ndarray],
+        wanted: dict[Protocol, set[str]],
+        times: np.ndarray,
     ) -> None:
         self._stages: list[Stage] = []
         self._parents: list[int | None] = []
@@ -113,7 +122,9 @@ class Predictor:
         overrides, times = rows["overrides"].to_numpy(object), rows["time"].to_numpy(float)
         names = rows["observable"].to_numpy(object)
 
-        def locate(value: float | str | sp.Expr, protocol: Protocol, points: np.ndarray) -> np.ndarray | int:
+        def locate(
+            value: float | str | sp.Expr, protocol: Protocol, points: np.ndarray
+        ) -> np.ndarray | int:
             if isinstance(value, str):
                 name = simulator.design.aliases.get(value, value)
                 plain = simulator.phase(protocol).plain
@@ -136,20 +147,28 @@ class Predictor:
                         index[i] = [locate(time, protocol, own) for time in times[own]]
                     elif name in placeholders:
                         values = [row[placeholders.index(name)] for row in overrides[own]]
-                        found = {value: locate(value, protocol, own) for value in dict.fromkeys(values)}
+                        found = {
+                            value: locate(value, protocol, own) for value in dict.fromkeys(values)
+                        }
                         index[i] = [found[value] for value in values]
                     else:
                         index[i] = locate(name, protocol, self.point[own])
                 groups[function].append((own, index))
         self._groups = [
-            (function, np.concatenate([own for own, _ in parts]), np.hstack([index for _, index in parts]))
+            (
+                function,
+                np.concatenate([own for own, _ in parts]),
+                np.hstack([index for _, index in parts]),
+            )
             for function, parts in groups.items()
         ]
         self._numbers = np.array(list(numbers))
         # Where each partial derivative goes in the Jacobian of (y, sigma) by the pool.
         targets = [own + self.n_rows * row for f, own, _ in self._groups for row in f.rows]
         sources = [index[column] for f, _, index in self._groups for column in f.columns]
-        self._targets, self._sources = (np.concatenate([self.point[:0], *a]) for a in (targets, sources))
+        self._targets, self._sources = (
+            np.concatenate([self.point[:0], *a]) for a in (targets, sources)
+        )
 
     @np.errstate(all="ignore")
     def solve(self, x: np.ndarray, accuracy: Accuracy, free: np.ndarray | None = None) -> Solution:
@@ -158,7 +177,9 @@ class Predictor:
         slopes = None if free is None else self.space.slope(x) * free
         courses: list[Course] = []
         for stage, parent in zip(self._stages, self._parents, strict=True):
-            courses.append(stage.solve(values, slopes, None if parent is None else courses[parent], accuracy))
+            courses.append(
+                stage.solve(values, slopes, None if parent is None else courses[parent], accuracy)
+            )
         n_states = len(self.simulator.system.states)
         split = int(np.searchsorted(self._outputs, n_states))
         states, constants = self._outputs[:split], self._outputs[split:]
@@ -196,7 +217,9 @@ class Predictor:
         partials[~np.isfinite(partials)] = 0  # such as 0^h ln 0, whose limit is 0
         return partials
 
-    def differentiate(self, solution: Solution, x: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def differentiate(
+        self, solution: Solution, x: np.ndarray, free: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The Jacobians of values and sigmas. Without sensitivities, the outputs are held fixed."""
         partials, n_free = self._partials(solution, x), int(free.sum())
         parameter = self._sources - self._first_parameter
@@ -210,22 +233,33 @@ class Predictor:
             through = parameter < 0
             entries = (partials[through], (self._targets[through], self._sources[through]))
             chain = sparse.coo_array(entries, shape=(2 * self.n_rows, self._first_parameter))
-            jacobian += (chain @ solution.d_outputs.reshape(self._first_parameter, n_free)).reshape(jacobian.shape)
+            jacobian += (chain @ solution.d_outputs.reshape(self._first_parameter, n_free)).reshape(
+                jacobian.shape
+            )
         return jacobian[: self.n_rows], jacobian[self.n_rows :]
 
     def pull_back(
-        self, solution: Solution, x: np.ndarray, free: np.ndarray, accuracy: Accuracy, weights: np.ndarray
+        self,
+        solution: Solution,
+        x: np.ndarray,
+        free: np.ndarray,
+        accuracy: Accuracy,
+        weights: np.ndarray,
     ) -> np.ndarray:
         """The gradient of `weights` times (y, sigma), from adjoint sensitivities."""
         size = self._first_parameter + len(x) + len(self._numbers)
-        by_pool = np.bincount(self._sources, self._partials(solution, x) * weights[self._targets], size)
+        by_pool = np.bincount(
+            self._sources, self._partials(solution, x) * weights[self._targets], size
+        )
         by_output = by_pool[: self._first_parameter].reshape(solution.outputs.shape)
         values, slopes = self.space.linear(x), self.space.slope(x) * free
         gradient = by_pool[self._first_parameter :][: len(x)] * slopes
         for index, points in self._measured.items():
             by_symbol = np.zeros((points.stop - points.start, len(self._position)))
             by_symbol[:, self._outputs] = by_output[points]
-            gradient += self._stages[index].pull_back(values, slopes, solution.courses[index], accuracy, by_symbol)
+            gradient += self._stages[index].pull_back(
+                values, slopes, solution.courses[index], accuracy, by_symbol
+            )
         return gradient[free]
 
     def predict(

@@ -39,17 +39,23 @@ class Simulator:
         self.space = Space(design.estimated)
         self._aliases = {alias: symbol(name) for alias, name in design.aliases.items()}
         self.table = {
-            design.aliases.get(p.id, p.id): symbol(TABLE + p.id) if p.estimate else number(p.nominal)
+            design.aliases.get(p.id, p.id): symbol(TABLE + p.id)
+            if p.estimate
+            else number(p.nominal)
             for p in design.parameters.values()
         }
-        self.protocols = {k: tuple(map(self._resolve, e.protocol)) for k, e in design.experiments.items()}
+        self.protocols = {
+            k: tuple(map(self._resolve, e.protocol)) for k, e in design.experiments.items()
+        }
         changes = [c for protocol in self.protocols.values() for p in protocol for c in p.changes]
         self.symbols = list(dict.fromkeys([*system.states, *system.initial, *dict(changes)]))
         self._phases: dict[Protocol, Phase] = {}
         self.kernel = Kernel(system, self._tunable(changes), self._adjoint_outputs())
 
     def _resolve(self, period: Period) -> Period:
-        changes = [(self.design.aliases.get(k, k), substitute(v, self._aliases)) for k, v in period.changes]
+        changes = [
+            (self.design.aliases.get(k, k), substitute(v, self._aliases)) for k, v in period.changes
+        ]
         return Period(period.start, tuple(changes), period.resets_parameters)
 
     def _tunable(self, changes: list[tuple[str, sp.Expr]]) -> frozenset[str]:
@@ -70,8 +76,13 @@ class Simulator:
     def observables(self) -> dict[str, tuple[sp.Expr, sp.Expr]]:
         """The value and sigma of each, in states, constants, parameters and placeholders."""
         observables = self.design.observables
-        definitions = self.system.rules | self._aliases | {k: o.formula for k, o in observables.items()}
-        return {k: (expand(o.formula, definitions), expand(o.sigma, definitions)) for k, o in observables.items()}
+        definitions = (
+            self.system.rules | self._aliases | {k: o.formula for k, o in observables.items()}
+        )
+        return {
+            k: (expand(o.formula, definitions), expand(o.sigma, definitions))
+            for k, o in observables.items()
+        }
 
     def phase(self, protocol: Protocol) -> Phase:
         if protocol not in self._phases:
@@ -85,9 +96,15 @@ class Simulator:
         if not first:
             before = self.phase(protocol[:-1])
             zeros = before.influence.zeros
-            at_end = before.at_start | {s: before.parameters_behind({s}) for s in self.system.states}
+            at_end = before.at_start | {
+                s: before.parameters_behind({s}) for s in self.system.states
+            }
             plain = {OLD + name: value for name, value in before.plain.items()}
-        sources = {k: substitute(v, plain) for k, v in transition.sources.items() if k not in self.system.rhs}
+        sources = {
+            k: substitute(v, plain)
+            for k, v in transition.sources.items()
+            if k not in self.system.rhs
+        }
         return Phase(
             transition,
             influence(self.system, transition.zeros(zeros)),

@@ -22,7 +22,9 @@ class Space:
             np.array([getattr(p, name) for p in parameters], dtype=float)
             for name in ("lower", "upper", "nominal")
         )
-        upper = np.where(np.isinf(upper), _FAR * np.maximum(1, np.nan_to_num(lower, neginf=0)), upper)
+        upper = np.where(
+            np.isinf(upper), _FAR * np.maximum(1, np.nan_to_num(lower, neginf=0)), upper
+        )
         lower = np.where(np.isinf(lower), -_FAR * np.maximum(1, -upper), lower)
         lower = np.where(self.logarithmic & (lower == 0), np.minimum(upper, 1) / _FAR, lower)
         self.lower, self.upper = self.scaled(lower), self.scaled(upper)

@@ -27,7 +27,12 @@ class Stage:
     """Experiments that begin alike share their first stages, such as a pre-equilibration."""
 
     def __init__(
-        self, simulator: Simulator, protocol: Protocol, parent: "Stage | None", times: np.ndarray, wanted: set[str]
+        self,
+        simulator: Simulator,
+        protocol: Protocol,
+        parent: "Stage | None",
+        times: np.ndarray,
+        wanted: set[str],
     ) -> None:
         """Later stages start from the last of `times`. `wanted` names the symbols that are read."""
         self.parent, self.times = parent, times
@@ -37,18 +42,28 @@ class Stage:
         phase, index = simulator.phase(protocol), simulator.space.index
         transition = phase.transition
         used = {name for source in transition.sources.values() for name in names_in(source)}
-        ids = sorted(n.removeprefix(TABLE) for n in used.union(transition.inputs) if n.startswith(TABLE))
+        ids = sorted(
+            n.removeprefix(TABLE) for n in used.union(transition.inputs) if n.startswith(TABLE)
+        )
         self._parameters = np.array([index[name] for name in ids], dtype=int)
         self._evaluate = Evaluator(transition, simulator.symbols, ids)
-        self.relevant = np.array(sorted(index[k] for k in phase.parameters_behind(wanted)), dtype=int)
+        self.relevant = np.array(
+            sorted(index[k] for k in phase.parameters_behind(wanted)), dtype=int
+        )
         position = {name: i for i, name in enumerate(simulator.symbols)}
         self._constants = np.array([position[name] for name in kernel.constants], dtype=int)
         acting = phase.influence.upstream(wanted)
-        self._acting = np.array([name in acting for name in kernel.constants[: kernel.n_tunable]], dtype=bool)
+        self._acting = np.array(
+            [name in acting for name in kernel.constants[: kernel.n_tunable]], dtype=bool
+        )
         self._blank = np.zeros(len(position))
 
     def solve(
-        self, values: np.ndarray, slopes: np.ndarray | None, before: Course | None, accuracy: Accuracy
+        self,
+        values: np.ndarray,
+        slopes: np.ndarray | None,
+        before: Course | None,
+        accuracy: Accuracy,
     ) -> Course:
         """`slopes` is d value / d scaled value of each parameter, and 0 where none is wanted."""
         start, columns, d_start = self._begin(values, slopes, before)
@@ -57,12 +72,23 @@ class Stage:
             empty = np.zeros((len(self.times), 0, len(columns)))
             return Course(start, empty.sum(axis=2), sizes, columns, d_start, empty)
         units, shifts, sx0, mixing = self._sensitivity_basis(d_start)
-        run = Run(np.concatenate([start[self._constants], units]), start[: self._n], self.start, self.times, sizes)
+        run = Run(
+            np.concatenate([start[self._constants], units]),
+            start[: self._n],
+            self.start,
+            self.times,
+            sizes,
+        )
         states, sx = engine_for(self._kernel).integrate(run, accuracy, shifts, sx0)
         return Course(start, states, sizes, columns, d_start, sx.transpose(0, 2, 1) @ mixing)
 
     def pull_back(
-        self, values: np.ndarray, slopes: np.ndarray, course: Course, accuracy: Accuracy, weights: np.ndarray
+        self,
+        values: np.ndarray,
+        slopes: np.ndarray,
+        course: Course,
+        accuracy: Accuracy,
+        weights: np.ndarray,
     ) -> np.ndarray:
         """The gradient of sum(weights * symbols) over times and symbols, by the adjoint."""
         start, columns, d_start = self._begin(values, slopes, None)
@@ -74,7 +100,9 @@ class Stage:
             run = Run(constants, start[: self._n], self.start, self.times, course.sizes)
             read = [self._kernel.system.states.index(name) for name in self._kernel.outputs]
             engine = engine_for(self._kernel)
-            pulled = engine.pull_back(run, accuracy, shifts, sx0, course.states[:, read], weights[:, read])
+            pulled = engine.pull_back(
+                run, accuracy, shifts, sx0, course.states[:, read], weights[:, read]
+            )
             gradient[columns] += pulled @ mixing
         return gradient
 
@@ -94,12 +122,16 @@ class Stage:
         d_old = np.zeros((len(old), len(columns)))
         if before:
             _, mine, theirs = np.intersect1d(columns, before.columns, return_indices=True)
-            d_old[:, mine] = np.concatenate([before.d_states[-1], before.d_start[self._n :]])[:, theirs]
+            d_old[:, mine] = np.concatenate([before.d_states[-1], before.d_start[self._n :]])[
+                :, theirs
+            ]
         start, d_start = self._evaluate(old, (self.start, ended), own, d_old, d_own)
         assert d_start is not None
         return start, columns, d_start
 
-    def _sensitivity_basis(self, d_start: np.ndarray) -> tuple[np.ndarray, list[int], np.ndarray, np.ndarray]:
+    def _sensitivity_basis(
+        self, d_start: np.ndarray
+    ) -> tuple[np.ndarray, list[int], np.ndarray, np.ndarray]:
         """The fewest sensitivities that give those by the parameters, and how to mix them.
 
         There is one for each constant that moves. A parameter's effect on the initial states

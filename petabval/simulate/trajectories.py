@@ -15,7 +15,10 @@ class Trajectories:
         design = simulator.design
         first = design.rows.drop_duplicates("experiment")
         self.experiments: list[str] = first["experiment"].tolist()
-        starts = [min(p.start for p in design.experiments[e].protocol if p.start > -np.inf) for e in self.experiments]
+        starts = [
+            min(p.start for p in design.experiments[e].protocol if p.start > -np.inf)
+            for e in self.experiments
+        ]
         rows = first.loc[first.index.repeat(len(times))]
         rows = rows.assign(time=np.maximum(times, np.array(starts)[:, None]).ravel())
         self.predictor = Predictor(simulator, rows, all_states=True)
@@ -29,7 +32,9 @@ class Trajectories:
     def symbols(self, x: np.ndarray, accuracy: Accuracy = Accuracy.FINE) -> dict[str, np.ndarray]:
         """Every state and constant, and the time, each over all experiments and times."""
         values = self.predictor.symbols(self.predictor.solve(x, accuracy))
-        return dict(zip(self.predictor.simulator.symbols, values.T, strict=True)) | {TIME.name: self._times}
+        return dict(zip(self.predictor.simulator.symbols, values.T, strict=True)) | {
+            TIME.name: self._times
+        }
 
 
 def state_sizes(system: System, courses: np.ndarray) -> dict[str, float]:
@@ -37,7 +42,13 @@ def state_sizes(system: System, courses: np.ndarray) -> dict[str, float]:
 
     A state that stays empty, or is emptied as fast as it fills, borrows from its neighbours.
     """
-    own = dict(zip(system.states, np.abs(courses).reshape(-1, len(system.states)).max(axis=0).tolist(), strict=True))
+    own = dict(
+        zip(
+            system.states,
+            np.abs(courses).reshape(-1, len(system.states)).max(axis=0).tolist(),
+            strict=True,
+        )
+    )
     causes = influence(system).causes
     linked = {s: {n for n in own if n != s and (n in causes[s] or s in causes[n])} for s in own}
     sizes = dict(own)

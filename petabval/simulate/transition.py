@@ -22,7 +22,12 @@ class Transition:
     """
 
     def __init__(
-        self, system: System, symbols: list[str], table: Mapping[str, sp.Expr], period: Period, first: bool
+        self,
+        system: System,
+        symbols: list[str],
+        table: Mapping[str, sp.Expr],
+        period: Period,
+        first: bool,
     ) -> None:
         """`table` gives what each id of the parameter table stands for."""
         self.sources = self._sources(system, symbols, table, period, first)
@@ -35,11 +40,17 @@ class Transition:
 
     @staticmethod
     def _sources(
-        system: System, symbols: list[str], table: Mapping[str, sp.Expr], period: Period, first: bool
+        system: System,
+        symbols: list[str],
+        table: Mapping[str, sp.Expr],
+        period: Period,
+        first: bool,
     ) -> dict[str, sp.Expr]:
         sources = {}
         for name in symbols:
-            is_parameter = not (name in system.rhs or name in system.species or name in system.compartments)
+            is_parameter = not (
+                name in system.rhs or name in system.species or name in system.compartments
+            )
             if first or (period.resets_parameters and is_parameter):
                 sources[name] = table.get(name, system.initial.get(name, sp.nan))
             else:
@@ -49,7 +60,9 @@ class Transition:
             if not (first or period.resets_parameters or _is_plain(value)):
                 # Format 2 evaluates all of a period's changes on the values before them.
                 value = expand(value, system.rules)
-                value = substitute(value, {k: symbol(OLD + k) for k in names_in(value) if k in sources})
+                value = substitute(
+                    value, {k: symbol(OLD + k) for k in names_in(value) if k in sources}
+                )
             sources[name] = value
         return sources
 
@@ -96,9 +109,12 @@ def _expanded(system: System, computed: Changes, first: bool) -> Changes:
         was_true = sp.S(event.true_at_start) if first else before
         if was_true is not sp.true:
             fires = sp.And(substitute(trigger, values), sp.Not(was_true))
-            assigned = {k: substitute(expand(v, system.rules), values) for k, v in event.assignments.items()}
+            assigned = {
+                k: substitute(expand(v, system.rules), values) for k, v in event.assignments.items()
+            }
             values |= {
-                k: sp.Piecewise((v, fires), (values.get(k, symbol(k)), True)) for k, v in assigned.items()
+                k: sp.Piecewise((v, fires), (values.get(k, symbol(k)), True))
+                for k, v in assigned.items()
             }
     return tuple(values.items())
 

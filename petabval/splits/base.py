@@ -42,13 +42,22 @@ class Layout:
 
     @classmethod
     def of(
-        cls, problem: Problem, by: str, tests: Iterable[tuple[str, np.ndarray, int]], notes: Iterable[str] = ()
+        cls,
+        problem: Problem,
+        by: str,
+        tests: Iterable[tuple[str, np.ndarray, int]],
+        notes: Iterable[str] = (),
     ) -> "Layout":
         """From the name, the mask of held-out rows and the repeat of each fold."""
-        folds = [Fold(name, np.flatnonzero(~m), np.flatnonzero(m), problem, repeat) for name, m, repeat in tests]
+        folds = [
+            Fold(name, np.flatnonzero(~m), np.flatnonzero(m), problem, repeat)
+            for name, m, repeat in tests
+        ]
         total = len(problem.design.rows)
         never = total - len(np.unique(np.concatenate([fold.test_rows for fold in folds])))
-        share = [f"{never} of {total} measurements ({never / total:.0%}) always train and are never tested."]
+        share = [
+            f"{never} of {total} measurements ({never / total:.0%}) always train and are never tested."
+        ]
         return cls(by, folds, [*notes, *share[: bool(never)]])
 
 

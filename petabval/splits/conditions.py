@@ -63,7 +63,11 @@ class StratifiedSplit(Splitter):
         rng = np.random.default_rng(self.seed)
         assignments = [deal(factors, len(units), n_folds, rng) for _ in range(self.repeats)]
         tests = [
-            (f"repeat{r + 1}_" * (self.repeats > 1) + f"fold{k + 1}", np.isin(design.units, units[dealt == k]), r)
+            (
+                f"repeat{r + 1}_" * (self.repeats > 1) + f"fold{k + 1}",
+                np.isin(design.units, units[dealt == k]),
+                r,
+            )
             for r, dealt in enumerate(assignments)
             for k in range(n_folds)
         ]
@@ -91,7 +95,9 @@ class HoldoutSplit(Splitter):
         design = problem.design
         matched = rows_matching(design, self.query) & self._allowed_rows(design)
         if matched.all():
-            raise InputError(f"The query {self.query!r} matches every condition, which leaves none to train on.")
+            raise InputError(
+                f"The query {self.query!r} matches every condition, which leaves none to train on."
+            )
         test = np.isin(design.units, testable_units(design, matched))
         if not test.any():
             raise InputError(
@@ -112,7 +118,9 @@ class LeaveOneConditionOut(Splitter):
         if len(units) < 2:
             raise _too_few(design, 2, len(units))
         tests = [(f"fold{i + 1}", design.units == unit, 0) for i, unit in enumerate(units)]
-        return Layout.of(problem, "condition", tests, [f"Each of {len(units)} conditions is held out in turn."])
+        return Layout.of(
+            problem, "condition", tests, [f"Each of {len(units)} conditions is held out in turn."]
+        )
 
 
 @dataclass(frozen=True)
@@ -131,9 +139,17 @@ class LeaveOneLevelOut(Splitter):
         columns = [self.columns] if isinstance(self.columns, str) else self.columns
         factor = factor_of(unit_settings(design, units), columns)
         if len(factor.levels) < 2:
-            raise InputError(f"{factor.name} has only one level among the conditions that can be held out.")
+            raise InputError(
+                f"{factor.name} has only one level among the conditions that can be held out."
+            )
         tests = [
-            (f"fold{i + 1}_" + re.sub(r"[^\w.-]+", "_", level)[:40], np.isin(design.units, units[factor.codes == i]), 0)
+            (
+                f"fold{i + 1}_" + re.sub(r"[^\w.-]+", "_", level)[:40],
+                np.isin(design.units, units[factor.codes == i]),
+                0,
+            )
             for i, level in enumerate(factor.levels)
         ]
-        return Layout.of(problem, "condition", tests, [f"Each level of {factor.name} is held out in turn."])
+        return Layout.of(
+            problem, "condition", tests, [f"Each level of {factor.name} is held out in turn."]
+        )

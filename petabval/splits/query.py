@@ -22,13 +22,19 @@ def matching(design: Design, query: str) -> set[str]:
     """The experiments that the query matches. None at all is an error."""
     settings = {label: e.settings for label, e in design.experiments.items()}
     columns = list(dict.fromkeys(name for cells in settings.values() for name in cells))
-    texts = {value for cells in settings.values() for value in cells.values() if isinstance(value, str)}
+    texts = {
+        value for cells in settings.values() for value in cells.values() if isinstance(value, str)
+    }
     text, quoted = _normalise(query)
     try:
         if len(query) > MAX_LENGTH:
             raise ValueError(f"it is longer than {MAX_LENGTH:,} characters")
         tree = ast.parse(text, mode="eval").body
-        found = {k for k, cells in settings.items() if _Interpreter(cells, columns, texts, quoted).test(tree)}
+        found = {
+            k
+            for k, cells in settings.items()
+            if _Interpreter(cells, columns, texts, quoted).test(tree)
+        }
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else error
         raise InputError(f"The query {query[:200]!r} cannot be read: {reason}. {_SYNTAX}") from None
@@ -53,7 +59,9 @@ def _normalise(query: str) -> tuple[str, dict[str, str]]:
 
 
 class _Interpreter:
-    def __init__(self, cells: Mapping[str, Any], columns: list[str], texts: set[str], names: dict[str, str]) -> None:
+    def __init__(
+        self, cells: Mapping[str, Any], columns: list[str], texts: set[str], names: dict[str, str]
+    ) -> None:
         self._cells, self._columns, self._texts, self._names = cells, columns, texts, names
 
     def test(self, node: ast.expr) -> bool:

@@ -31,7 +31,13 @@ class Split(Result):
         problem = self.models[model or next(iter(self.models))]
         everything = np.arange(len(problem.tables["measurement"]))
         return [
-            Fold(name, np.setdiff1d(everything, part["row"]), part["row"].to_numpy(), problem, int(repeat))
+            Fold(
+                name,
+                np.setdiff1d(everything, part["row"]),
+                part["row"].to_numpy(),
+                problem,
+                int(repeat),
+            )
             for (name, repeat), part in self.layout.groupby(["fold", "repeat"], sort=False)
         ]
 
@@ -41,7 +47,10 @@ class Split(Result):
     def main_table(self) -> pd.DataFrame:
         folds = self.folds()
         labels = folds[0].problem.design.rows["experiment"]
-        rows = [(f.name, len(f.train_rows), len(f.test_rows), labels.iloc[f.test_rows].nunique()) for f in folds]
+        rows = [
+            (f.name, len(f.train_rows), len(f.test_rows), labels.iloc[f.test_rows].nunique())
+            for f in folds
+        ]
         return pd.DataFrame(rows, columns=["fold", "train_rows", "test_rows", "test_conditions"])
 
     def files(self) -> dict[str, bytes]:
@@ -53,15 +62,25 @@ class Split(Result):
         return files
 
 
-def split_fields(problems: Sequence[Problem], layout: Layout, record: dict[str, Any]) -> dict[str, Any]:
+def split_fields(
+    problems: Sequence[Problem], layout: Layout, record: dict[str, Any]
+) -> dict[str, Any]:
     """The fields of a `Split`."""
     record["split"] = {"by": layout.by, "notes": layout.notes}
-    rows = [pd.DataFrame({"fold": f.name, "repeat": f.repeat, "row": f.test_rows}) for f in layout.folds]
+    rows = [
+        pd.DataFrame({"fold": f.name, "repeat": f.repeat, "row": f.test_rows}) for f in layout.folds
+    ]
     saved = {f"models/{problem.name}": problem for problem in problems}
     return {"run": record, "problems": saved, "layout": pd.concat(rows, ignore_index=True)}
 
 
-def split(problem: ProblemLike, splitter: Splitter | None = None, *, seed: int = 0, **execution: Unpack[Execution]) -> Split:
+def split(
+    problem: ProblemLike,
+    splitter: Splitter | None = None,
+    *,
+    seed: int = 0,
+    **execution: Unpack[Execution],
+) -> Split:
     """Make the folds that `cross_validate` would use, without compiling anything."""
     problems = align(load_rivals(problem))
     chosen = splitter or StratifiedSplit(seed=seed)
@@ -83,13 +102,22 @@ def align(problems: Sequence[Problem]) -> list[Problem]:
         rows = other.design.rows[columns].sort_values(columns, kind="stable")
         advice = "Rivals must have the same measurements."
         if len(rows) != len(reference):
-            raise InputError(f"{first.name} has {len(reference)} measurements and {other.name} has {len(rows)}. {advice}")
+            raise InputError(
+                f"{first.name} has {len(reference)} measurements and {other.name} has {len(rows)}. {advice}"
+            )
         same = (rows[columns[:2]].to_numpy() == reference[columns[:2]].to_numpy()).all(axis=1)
-        same &= np.isclose(rows[columns[2:]], reference[columns[2:]], rtol=1e-12, atol=0).all(axis=1)
+        same &= np.isclose(rows[columns[2:]], reference[columns[2:]], rtol=1e-12, atol=0).all(
+            axis=1
+        )
         if not same.all():
             at = np.flatnonzero(~same)[0]
-            here, there = (p.tables["measurement"].index[t.index[at]] for p, t in ((first, reference), (other, rows)))
-            raise InputError(f"{first.name} and {other.name} differ in their data: compare {here} with {there}. {advice}")
+            here, there = (
+                p.tables["measurement"].index[t.index[at]]
+                for p, t in ((first, reference), (other, rows))
+            )
+            raise InputError(
+                f"{first.name} and {other.name} differ in their data: compare {here} with {there}. {advice}"
+            )
         table = other.tables["measurement"].iloc[rows.index[np.argsort(reference.index)]]
         aligned.append(replace(other, tables={**other.tables, "measurement": table}))
     return aligned

@@ -9,7 +9,13 @@ import pandas as pd
 from petabval.errors import InputError, listing
 from petabval.problem.design import Design
 
-_LABELS = ("conditionId", "conditionName", "simulationConditionId", "preequilibrationConditionId", "experimentId")
+_LABELS = (
+    "conditionId",
+    "conditionName",
+    "simulationConditionId",
+    "preequilibrationConditionId",
+    "experimentId",
+)
 _RESTARTS = 12
 
 
@@ -28,7 +34,9 @@ def unit_settings(design: Design, units: np.ndarray) -> pd.DataFrame:
 
 def factor_of(settings: pd.DataFrame, columns: Sequence[str]) -> Factor:
     if unknown := [name for name in columns if name not in settings]:
-        raise InputError(f"{listing(unknown)} is none of the columns {listing(settings.columns, 20)}.")
+        raise InputError(
+            f"{listing(unknown)} is none of the columns {listing(settings.columns, 20)}."
+        )
     rows = list(settings[list(columns)].fillna("unset").itertuples(index=False, name=None))
     distinct = sorted(set(rows), key=lambda row: [(isinstance(v, str), v) for v in row])
     levels = [", ".join(v if isinstance(v, str) else f"{v:g}" for v in row) for row in distinct]
@@ -43,7 +51,9 @@ def find_factors(settings: pd.DataFrame, columns: Sequence[str] | None) -> list[
     single = {name: factor_of(settings, [name]) for name in names}
     groups: list[list[str]] = []
     for name in (name for name in names if len(single[name].levels) > 1):
-        linked = [g for g in groups if any(_move_together(single[name], single[other]) for other in g)]
+        linked = [
+            g for g in groups if any(_move_together(single[name], single[other]) for other in g)
+        ]
         groups = [g for g in groups if g not in linked] + [[*(n for g in linked for n in g), name]]
     factors = []
     for group in groups:
@@ -60,7 +70,9 @@ def _move_together(a: Factor, b: Factor) -> bool:
     return combinations == len(a.levels) == len(b.levels) or (switches and combinations < 4)
 
 
-def deal(factors: Sequence[Factor], n_units: int, n_folds: int, rng: np.random.Generator) -> np.ndarray:
+def deal(
+    factors: Sequence[Factor], n_units: int, n_folds: int, rng: np.random.Generator
+) -> np.ndarray:
     """A random fold for each unit, among the assignments that swaps cannot make more even."""
     features = [np.zeros((n_units, 1))]
     for factor in factors:
@@ -71,11 +83,16 @@ def deal(factors: Sequence[Factor], n_units: int, n_folds: int, rng: np.random.G
     table = np.hstack(features)
     distances = (table**2).sum(axis=1)[:, None] + (table**2).sum(axis=1) - 2 * table @ table.T
     restarts = _RESTARTS if n_units < 300 else 1
-    attempts = [_swap(table, distances, rng.permutation(n_units) % n_folds, n_folds) for _ in range(restarts)]
+    attempts = [
+        _swap(table, distances, rng.permutation(n_units) % n_folds, n_folds)
+        for _ in range(restarts)
+    ]
     return min(attempts, key=lambda attempt: round(attempt[0], 9))[1]
 
 
-def _swap(table: np.ndarray, distances: np.ndarray, folds: np.ndarray, n_folds: int) -> tuple[float, np.ndarray]:
+def _swap(
+    table: np.ndarray, distances: np.ndarray, folds: np.ndarray, n_folds: int
+) -> tuple[float, np.ndarray]:
     while True:
         members = np.eye(n_folds)[folds]
         excess = members.T @ (table - table.mean(axis=0))
@@ -93,7 +110,15 @@ def describe_balance(factor: Factor, assignments: Sequence[np.ndarray], n_folds:
     for repeat, folds in enumerate(assignments):
         np.add.at(counts[repeat], (folds, factor.codes), 1)
     low, high = counts.min(), counts.max()
-    times = {1: "once", 2: "twice"}.get(low, f"{low} times") if low == high else f"{low} to {high} times"
+    times = (
+        {1: "once", 2: "twice"}.get(low, f"{low} times")
+        if low == high
+        else f"{low} to {high} times"
+    )
     spread = np.ptp(counts, axis=1).max()
-    evenness = "" if low == high else f" (a level's count differs by at most {spread} between folds)"
-    return f"{factor.name}: each fold tests each of its {len(factor.levels)} levels {times}{evenness}."
+    evenness = (
+        "" if low == high else f" (a level's count differs by at most {spread} between folds)"
+    )
+    return (
+        f"{factor.name}: each fold tests each of its {len(factor.levels)} levels {times}{evenness}."
+    )

@@ -46,7 +46,12 @@ class TimeSplit(Splitter):
         n_folds = _count_folds(self.n_folds, int(counts[allowed].max(initial=1)), "time points")
         blocks = time_blocks(design, n_folds)
         tests = [(f"fold{k + 1}", allowed & (blocks == k), 0) for k in range(n_folds)]
-        return Layout.of(problem, "time", tests, [f"{n_folds} blocks of time are held out in turn. {_TESTS_LESS}"])
+        return Layout.of(
+            problem,
+            "time",
+            tests,
+            [f"{n_folds} blocks of time are held out in turn. {_TESTS_LESS}"],
+        )
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,9 @@ class ObservableSplit(Splitter):
         allowed, observed = self._allowed_rows(design), design.rows["observable"]
         names = np.random.default_rng(self.seed).permutation(sorted(set(observed[allowed])))
         n_folds = _count_folds(self.n_folds, len(names), "observables")
-        tests = [(f"fold{k + 1}", allowed & observed.isin(names[k::n_folds]).to_numpy(), 0) for k in range(n_folds)]
+        tests = [
+            (f"fold{k + 1}", allowed & observed.isin(names[k::n_folds]).to_numpy(), 0)
+            for k in range(n_folds)
+        ]
         note = f"{len(names)} observables are dealt into {n_folds} folds. {_TESTS_LESS}"
         return Layout.of(problem, "observable", tests, [note])

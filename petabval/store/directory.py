@@ -37,14 +37,18 @@ def claim(directory: Path, record: dict[str, Any], *, overwrite: bool) -> Iterat
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        raise SetupError(f"Another run is writing to {directory}. Wait, or choose another.") from None
+        raise SetupError(
+            f"Another run is writing to {directory}. Wait, or choose another."
+        ) from None
     try:
         held = _check_owner(directory, record, overwrite)
         if held and overwrite:
             _remove_results(directory, held)
         finished = bool(held and not overwrite and held["finished"])
         if not finished:
-            kept = held if held and not overwrite else record  # it may list files that are half written
+            kept = (
+                held if held and not overwrite else record
+            )  # it may list files that are half written
             write_bytes(directory / RECORD, json_bytes(kept | {"finished": False}))
         yield finished
         for path in directory.glob(f"{JOURNAL}*"):

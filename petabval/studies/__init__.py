@@ -5,4 +5,12 @@ from petabval.studies.cv import CvStudy, study_cv
 from petabval.studies.hidden import HiddenStudy, study_hidden
 from petabval.studies.repair import RepairStudy, study_repair
 
-__all__ = ["CvStudy", "HiddenStudy", "RepairStudy", "Study", "study_cv", "study_hidden", "study_repair"]
+__all__ = [
+    "CvStudy",
+    "HiddenStudy",
+    "RepairStudy",
+    "Study",
+    "study_cv",
+    "study_hidden",
+    "study_repair",
+]

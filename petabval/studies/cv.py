@@ -21,7 +21,13 @@ from petabval.results import Execution, execute
 from petabval.simulate import Simulator
 from petabval.splits import HoldoutSplit, StratifiedSplit
 from petabval.splits.result import align
-from petabval.studies.common import Study, relative_sigma, require_noise, require_nominal, true_values
+from petabval.studies.common import (
+    Study,
+    relative_sigma,
+    require_noise,
+    require_nominal,
+    true_values,
+)
 from petabval.studies.schemes import holdout_schemes
 from petabval.validation.held_out import predict_rows, standardised_jacobians
 from petabval.validation.measures import percentage_errors, separations
@@ -40,10 +46,22 @@ class CvStudy(Study):
         true, summary = next(iter(self.run["inputs"])), self.summary
         sentences = []
         for rival, part in summary.dropna(subset="wrong_decisions").groupby("model", sort=False):
-            own, others = part[part["scheme"] == SRCV].iloc[0], part[part["scheme"] != SRCV]["wrong_decisions"]
+            own, others = (
+                part[part["scheme"] == SRCV].iloc[0],
+                part[part["scheme"] != SRCV]["wrong_decisions"],
+            )
             text = f"Stratified folds preferred {rival} to the true model in {own['wrong_decisions']:.0f} % of {own['realisations']} simulated data sets"
-            sentences.append(text + (f"; hold-out schemes did so in {others.min():.0f} to {others.max():.0f} %." if len(others) else "."))
-        return sentences or [f"{true} was fitted to data simulated from itself, in {summary['scheme'].nunique()} schemes."]
+            sentences.append(
+                text
+                + (
+                    f"; hold-out schemes did so in {others.min():.0f} to {others.max():.0f} %."
+                    if len(others)
+                    else "."
+                )
+            )
+        return sentences or [
+            f"{true} was fitted to data simulated from itself, in {summary['scheme'].nunique()} schemes."
+        ]
 
     def page(self) -> Page:
         from petabval.plots.charts import bar_chart, box_chart  # matplotlib is slow to import
@@ -57,23 +75,54 @@ class CvStudy(Study):
             ("delta_ts", "separation from the true model (delta TS, in model time)", False),
         ):
             cases = self.cases.dropna(subset=column)
-            groups = {m: [part[column][part["scheme"] == s].to_numpy() for s in schemes] for m, part in cases.groupby("model", sort=False)}
+            groups = {
+                m: [part[column][part["scheme"] == s].to_numpy() for s in schemes]
+                for m, part in cases.groupby("model", sort=False)
+            }
             if groups:
                 caption = f"By training scheme: {label}. Boxes span the quartiles of the simulated data sets."
-                plots.append(Plot(column, caption, partial(box_chart, schemes, groups, label, logarithmic=logarithmic)))
+                plots.append(
+                    Plot(
+                        column,
+                        caption,
+                        partial(box_chart, schemes, groups, label, logarithmic=logarithmic),
+                    )
+                )
         rivals = self.summary.dropna(subset="wrong_decisions").groupby("model", sort=False)
-        if wrong := {m: part.set_index("scheme")["wrong_decisions"].reindex(schemes).to_numpy() for m, part in rivals}:
+        if wrong := {
+            m: part.set_index("scheme")["wrong_decisions"].reindex(schemes).to_numpy()
+            for m, part in rivals
+        }:
             draw = partial(bar_chart, schemes, wrong, "wrong decisions (% of data sets)")
-            plots.insert(0, Plot("wrong_decisions", "How often a rival had a lower mean percentage error than the true model.", draw))
-        trust = ["Each fit starts at the nominal values, so this shows what the design allows, not how hard the fit is."]
-        trust += ["A rival that contains the true model predicts as well, so it should be preferred about half the time."]
+            plots.insert(
+                0,
+                Plot(
+                    "wrong_decisions",
+                    "How often a rival had a lower mean percentage error than the true model.",
+                    draw,
+                ),
+            )
+        trust = [
+            "Each fit starts at the nominal values, so this shows what the design allows, not how hard the fit is."
+        ]
+        trust += [
+            "A rival that contains the true model predicts as well, so it should be preferred about half the time."
+        ]
         methods = (
             f"Following Hasdemir et al. 2015, {options['realisations']} data sets were simulated from the true model with noise of "
             f"{options['noise']:.1%} of each value. Every model was fitted locally to the training set of each hold-out scheme and of "
             f"stratified random cross-validation (SRCV), and judged by its percentage error on the held-out series. {self.software()}"
         )
-        section = Section("Schemes", ["A scheme is named for what it trains on."], self.summary, plots)
-        return Page("Could this design tell the models apart?", self.verdict(), trust + self.run["warnings"], [section], methods)
+        section = Section(
+            "Schemes", ["A scheme is named for what it trains on."], self.summary, plots
+        )
+        return Page(
+            "Could this design tell the models apart?",
+            self.verdict(),
+            trust + self.run["warnings"],
+            [section],
+            methods,
+        )
 
 
 def study_cv(
@@ -95,9 +144,14 @@ def study_cv(
     first = problems[0]
     require_nominal(first)
     everything = np.arange(len(first.design.rows))
-    fixed = {f"not ({query})": HoldoutSplit(query).layout(first).folds[0].test_rows for query in holdouts or ()}
+    fixed = {
+        f"not ({query})": HoldoutSplit(query).layout(first).folds[0].test_rows
+        for query in holdouts or ()
+    }
     if holdouts is None:
-        fixed = {k: everything[v] for k, v in holdout_schemes(first.design, everything >= 0).items()}
+        fixed = {
+            k: everything[v] for k, v in holdout_schemes(first.design, everything >= 0).items()
+        }
     StratifiedSplit().layout(first)  # a design that cannot be split is refused before any compile
 
     def compute(runner: Runner, record: dict[str, Any]) -> CvStudy:
@@ -107,18 +161,28 @@ def study_cv(
         prepare(known, runner)
         tasks = []
         for number in range(realisations):
-            data = first.design.noise.sample(truth, sigma, np.random.default_rng(seed_for(seed, number)))
+            data = first.design.noise.sample(
+                truth, sigma, np.random.default_rng(seed_for(seed, number))
+            )
             simulators = [Shared(_simulator, problem, data) for problem in known]
             folds = StratifiedSplit(seed=seed_for(seed, number, "folds")).split(first)
-            splits = [(name, "holdout", rows) for name, rows in fixed.items()] + [(SRCV, f.name, f.test_rows) for f in folds]
+            splits = [(name, "holdout", rows) for name, rows in fixed.items()] + [
+                (SRCV, f.name, f.test_rows) for f in folds
+            ]
             for scheme, fold, rows in splits:
                 key = {"realisation": number, "scheme": scheme, "fold": fold}
                 tasks.append(partial(_fit_and_test, simulators, rows, key, runner.deadline))
         results = list(filter(None, runner.map("Fitting simulated data", tasks)))
-        subsets, parameters = (pd.DataFrame([row for result in results for row in result[i]]) for i in (0, 1))
-        parameters = parameters.reindex(columns=["realisation", "scheme", "fold", "parameterId", "estimate", "bias", "sd"])
+        subsets, parameters = (
+            pd.DataFrame([row for result in results for row in result[i]]) for i in (0, 1)
+        )
+        parameters = parameters.reindex(
+            columns=["realisation", "scheme", "fold", "parameterId", "estimate", "bias", "sd"]
+        )
         cases = _cases(subsets, parameters, first.name)
-        return CvStudy(record, {}, cases, _summary(cases, subsets, noise, first.name), subsets, parameters)
+        return CvStudy(
+            record, {}, cases, _summary(cases, subsets, noise, first.name), subsets, parameters
+        )
 
     options = {"realisations": realisations, "noise": noise, "holdouts": holdouts, "seed": seed}
     return execute(CvStudy, "study cv", problems, options, execution, compute)
@@ -140,15 +204,39 @@ def _fit_and_test(
         simulator = shared.value
         design, space = simulator.design, simulator.space
         train = Objective(simulator, np.setdiff1d(np.arange(len(design.rows)), test))
-        point, _ = local_fit(train, np.where(np.isnan(space.nominal), train.prior.centre, space.nominal), _GOAL)
+        point, _ = local_fit(
+            train, np.where(np.isnan(space.nominal), train.prior.centre, space.nominal), _GOAL
+        )
         held_out = predict_rows(train, test, [point.x], None)
         series, data, rows = design.series[test], design.data[test], design.rows.iloc[test]
-        errors = percentage_errors(series, data, held_out.y).fillna(np.inf)  # a failure is the worst error
-        apart = pd.Series() if true_y is None else separations(series, rows["time"].to_numpy(), data, true_y, held_out.y)
-        scores = pd.Series(np.nan_to_num(held_out.loglik - held_out.charge, nan=-np.inf)).groupby(series).sum()
+        errors = percentage_errors(series, data, held_out.y).fillna(
+            np.inf
+        )  # a failure is the worst error
+        apart = (
+            pd.Series()
+            if true_y is None
+            else separations(series, rows["time"].to_numpy(), data, true_y, held_out.y)
+        )
+        scores = (
+            pd.Series(np.nan_to_num(held_out.loglik - held_out.charge, nan=-np.inf))
+            .groupby(series)
+            .sum()
+        )
         for label, first in rows.groupby(series).first().loc[errors.index].iterrows():
-            names = {"model": simulator.problem.name, "condition": first["experiment"], "observableId": first["observable"]}
-            subsets.append(key | names | {"pe": errors[label], "delta_ts": apart.get(label, np.nan), "loglik": scores[label]})
+            names = {
+                "model": simulator.problem.name,
+                "condition": first["experiment"],
+                "observableId": first["observable"],
+            }
+            subsets.append(
+                key
+                | names
+                | {
+                    "pe": errors[label],
+                    "delta_ts": apart.get(label, np.nan),
+                    "loglik": scores[label],
+                }
+            )
         if true_y is None:
             true_y, parameters = held_out.y, [key | row for row in _accuracy(train, point.x)]
     return subsets, parameters
@@ -169,10 +257,15 @@ def _cases(subsets: pd.DataFrame, parameters: pd.DataFrame, true: str) -> pd.Dat
     measures = {"pe": ("pe", "mean"), "delta_ts": ("delta_ts", "mean"), "loglik": ("loglik", "sum")}
     cases = subsets.groupby([*keys, "model"], sort=False, as_index=False).agg(**measures)
     accuracy = parameters.groupby(keys, as_index=False)[["bias", "sd"]].median().assign(model=true)
-    cases = cases.merge(accuracy, how="left", on=[*keys, "model"]).astype({"bias": float, "sd": float})
+    cases = cases.merge(accuracy, how="left", on=[*keys, "model"]).astype(
+        {"bias": float, "sd": float}
+    )
     of_true = cases.groupby(keys)[["pe", "loglik"]].transform("first")
     is_rival = cases["model"] != true
-    wrong = {"wrong": cases["pe"] < of_true["pe"], "wrong_by_loglik": cases["loglik"] > of_true["loglik"]}
+    wrong = {
+        "wrong": cases["pe"] < of_true["pe"],
+        "wrong_by_loglik": cases["loglik"] > of_true["loglik"],
+    }
     return cases.assign(**{name: (1.0 * values).where(is_rival) for name, values in wrong.items()})
 
 
@@ -183,8 +276,14 @@ def _summary(cases: pd.DataFrame, subsets: pd.DataFrame, noise: float, true: str
     summary["wrong_decisions"] = 100 * groups["wrong"].mean()
     summary["wrong_by_loglik"] = 100 * groups["wrong_by_loglik"].mean()
     series = ["condition", "observableId"]
-    wrong = subsets["pe"] < subsets.groupby(["realisation", "scheme", "fold", *series])["pe"].transform("first")
-    by_series = subsets.assign(wrong=100.0 * wrong)[subsets["model"] != true].groupby(keys + series)["wrong"].mean()
+    wrong = subsets["pe"] < subsets.groupby(["realisation", "scheme", "fold", *series])[
+        "pe"
+    ].transform("first")
+    by_series = (
+        subsets.assign(wrong=100.0 * wrong)[subsets["model"] != true]
+        .groupby(keys + series)["wrong"]
+        .mean()
+    )
     summary["wrong_in_worst_series"] = by_series.groupby(keys).max()
     summary["realisations"] = groups.size()
     summary.insert(0, "noise", noise)

@@ -24,7 +24,18 @@ from petabval.results import Execution, execute
 from petabval.simulate import Predictor, SimulationError, Simulator
 from petabval.simulate.trajectories import Trajectories
 from petabval.studies.common import Study
-from petabval.studies.planting import AREAS, REDRAWS, Case, Planting, Rows, Subject, auc, describe, load_subjects, run_cases
+from petabval.studies.planting import (
+    AREAS,
+    REDRAWS,
+    Case,
+    Planting,
+    Rows,
+    Subject,
+    auc,
+    describe,
+    load_subjects,
+    run_cases,
+)
 
 _TRUE_KNOTS = 25  # even ones, so that a planted input is not one that the analysis can draw exactly
 _UNPLANTED_SHARE = 0.4
@@ -42,7 +53,19 @@ SHAPES = {
 @dataclass(frozen=True, eq=False, repr=False)
 class HiddenStudy(Study):
     def main_table(self) -> pd.DataFrame:
-        return self.summary[["method", "noise", "auc_median", "auc_mean", "brier_median", "brier_mean", "found", "false_alarms", "coverage"]]
+        return self.summary[
+            [
+                "method",
+                "noise",
+                "auc_median",
+                "auc_mean",
+                "brier_median",
+                "brier_mean",
+                "found",
+                "false_alarms",
+                "coverage",
+            ]
+        ]
 
     def verdict(self) -> list[str]:
         sentences = [
@@ -58,18 +81,36 @@ class HiddenStudy(Study):
 
         cases, options = self.cases, self.run["options"]
         planted = cases[(cases["method"] == "bden") & (cases["planted"] == 1)]
-        found = (100 * (planted["probability"] > LIKELY)).groupby([planted["stateId"], planted["noise"]]).mean().unstack().head(40)
+        found = (
+            (100 * (planted["probability"] > LIKELY))
+            .groupby([planted["stateId"], planted["noise"]])
+            .mean()
+            .unstack()
+            .head(40)
+        )
         groups = {f"{noise:.1%} noise": found[noise].to_numpy() for noise in found}
         label = "planted inputs found (%)"
-        plot = Plot("detection", "Where BDEN finds a planted input.", partial(bar_chart, list(found.index), groups, label, upto=100))
+        plot = Plot(
+            "detection",
+            "Where BDEN finds a planted input.",
+            partial(bar_chart, list(found.index), groups, label, upto=100),
+        )
         text = "AUC and Brier score are over the states of each case, from BDEN's probabilities and DEN's areas. Columns marked area use areas for both, as the paper does."
-        trust = [f"Each share rests on {options['cases']} planted cases, and each false-alarm rate on {_unplanted(options['cases'])} unplanted ones."]
+        trust = [
+            f"Each share rests on {options['cases']} planted cases, and each false-alarm rate on {_unplanted(options['cases'])} unplanted ones."
+        ]
         methods = (
             f"Following Engelhardt et al. 2017, {options['inputs']} hidden input(s) of random place, sign and shape, with an area of 10 to 100 % of "
             f"the state's size, were planted in each case and sought with BDEN and with DEN (Engelhardt et al. 2016). {describe(options)} {self.software()}"
         )
         sections = [Section("Detection", [text], self.summary, [plot])]
-        return Page("Could this design detect a hidden input?", self.verdict(), trust + self.run["warnings"], sections, methods)
+        return Page(
+            "Could this design detect a hidden input?",
+            self.verdict(),
+            trust + self.run["warnings"],
+            sections,
+            methods,
+        )
 
 
 def study_hidden(
@@ -88,17 +129,28 @@ def study_hidden(
     Several problems take turns. Parameters are held at their nominal values, each with a relative
     `parameter_error`; with `estimate` they and the noise are estimated from there.
     """
-    options = Planting(np.atleast_1d(noise).tolist(), cases, inputs, parameter_error, estimate, seed)
+    options = Planting(
+        np.atleast_1d(noise).tolist(), cases, inputs, parameter_error, estimate, seed
+    )
     problems = load_subjects(problem)
     for loaded in problems:
         if inputs > (count := len(eligible_states(loaded))):
             raise InputError(f"{inputs} inputs at once, but {loaded.name} has only {count} states.")
 
     def compute(runner: Runner, record: dict[str, Any]) -> HiddenStudy:
-        worlds = [Shared(_World, *_compile_world(Subject.of(loaded, runner), runner)) for loaded in problems]
+        worlds = [
+            Shared(_World, *_compile_world(Subject.of(loaded, runner), runner))
+            for loaded in problems
+        ]
         numbers = range(cases + _unplanted(cases))
-        tasks = [partial(_run_case, worlds[n % len(worlds)], options, level, n) for n in numbers for level in options.noise]
-        table = pd.DataFrame(run_cases(tasks, runner)).sort_values(["method", "noise", "case"], kind="stable", ignore_index=True)
+        tasks = [
+            partial(_run_case, worlds[n % len(worlds)], options, level, n)
+            for n in numbers
+            for level in options.noise
+        ]
+        table = pd.DataFrame(run_cases(tasks, runner)).sort_values(
+            ["method", "noise", "case"], kind="stable", ignore_index=True
+        )
         return HiddenStudy(record, {}, table, summarise_cases(table))
 
     return execute(HiddenStudy, "study hidden", problems, asdict(options), execution, compute)
@@ -110,8 +162,12 @@ def _unplanted(cases: int) -> int:
 
 def _compile_world(subject: Subject, runner: Runner) -> tuple[Subject, Augmented]:
     own = subject.augmented
-    spline = Spline(np.linspace(own.spline.start, own.spline.end, _TRUE_KNOTS), own.spline.start, own.spline.end)
-    truth = augment(subject.problem, spline, own.states, dict(zip(own.states, own.sizes, strict=True)))
+    spline = Spline(
+        np.linspace(own.spline.start, own.spline.end, _TRUE_KNOTS), own.spline.start, own.spline.end
+    )
+    truth = augment(
+        subject.problem, spline, own.states, dict(zip(own.states, own.sizes, strict=True))
+    )
     prepare([truth.problem], runner)
     return subject, truth
 
@@ -121,7 +177,10 @@ class _World:
 
     def __init__(self, subject: Subject, truth: Augmented) -> None:
         self.subject, self.spline, simulator = subject, truth.spline, Simulator(truth.problem)
-        self._predictor, self._nominal = Predictor(simulator, simulator.design.rows), simulator.space.nominal
+        self._predictor, self._nominal = (
+            Predictor(simulator, simulator.design.rows),
+            simulator.space.nominal,
+        )
         self._trajectories = Trajectories(simulator, subject.augmented.spline.grid)
         self._knots = np.vectorize(simulator.space.index.get)(truth.knot_ids)
 
@@ -132,12 +191,22 @@ class _World:
         for _ in range(REDRAWS):
             knots, x = np.zeros((len(self._knots), _TRUE_KNOTS)), self._nominal.copy()
             for place in places:
-                shape = list(SHAPES.values())[rng.integers(len(SHAPES))](t, rng.uniform(0.15, 0.7), rng.uniform(0.07, 0.2))
-                knots[place] = rng.choice([-1, 1]) * rng.uniform(*AREAS) * shape / (np.abs(basis @ shape) @ self.spline.grid_weights)
+                shape = list(SHAPES.values())[rng.integers(len(SHAPES))](
+                    t, rng.uniform(0.15, 0.7), rng.uniform(0.07, 0.2)
+                )
+                knots[place] = (
+                    rng.choice([-1, 1])
+                    * rng.uniform(*AREAS)
+                    * shape
+                    / (np.abs(basis @ shape) @ self.spline.grid_weights)
+                )
             x[self._knots] = knots[:, None]
             with contextlib.suppress(SimulationError):
                 y = self._predictor.predict(x).y
-                if self.subject.stays_physical(self._trajectories(x)) and np.isfinite(self.subject.problem.design.noise.transform(y)).all():
+                if (
+                    self.subject.stays_physical(self._trajectories(x))
+                    and np.isfinite(self.subject.problem.design.noise.transform(y)).all()
+                ):
                     return y, knots
         raise SimulationError("no planted input keeps the states positive")
 
@@ -145,24 +214,54 @@ class _World:
 def _run_case(shared: Shared[_World], options: Planting, noise: float, number: int) -> Rows:
     world, augmented = shared.value, shared.value.subject.augmented
     # A case has the same input at every noise level, and new noise.
-    truth, knots = world.plant(options.inputs * (number < options.cases), np.random.default_rng(seed_for(options.seed, number)))
-    case = Case.draw(world.subject, options, truth, noise, np.random.default_rng(seed_for(options.seed, number, noise)))
+    truth, knots = world.plant(
+        options.inputs * (number < options.cases),
+        np.random.default_rng(seed_for(options.seed, number)),
+    )
+    case = Case.draw(
+        world.subject,
+        options,
+        truth,
+        noise,
+        np.random.default_rng(seed_for(options.seed, number, noise)),
+    )
     model, draws = case.model, case.sample(seed_for(options.seed, number, noise, "chains"))
     x, bden = fit_den(model, case.setup.starts).x, summarise(model, draws)
     true_inputs = knots @ world.spline.basis(augmented.spline.grid).T
-    lower, upper = np.quantile(bden.knots @ augmented.spline.basis(augmented.spline.grid).T, [0.025, 0.975], axis=0)
-    inside = (lower <= true_inputs[model.visible, None]) & (true_inputs[model.visible, None] <= upper)
+    lower, upper = np.quantile(
+        bden.knots @ augmented.spline.basis(augmented.spline.grid).T, [0.025, 0.975], axis=0
+    )
+    inside = (lower <= true_inputs[model.visible, None]) & (
+        true_inputs[model.visible, None] <= upper
+    )
     coverage = bden.per_state((inside @ augmented.spline.grid_weights).mean(axis=1))
     answers = {
-        "bden": (bden, bden.per_state(draws.active.mean(axis=(0, 1))), np.where(knots.any(axis=1), coverage, np.nan)),
+        "bden": (
+            bden,
+            bden.per_state(draws.active.mean(axis=(0, 1))),
+            np.where(knots.any(axis=1), coverage, np.nan),
+        ),
         "den": (Summaries(model, x[model.parameters][None], x[model.knots][None]), np.nan, np.nan),
     }
     rows: Rows = []
     for method, (summaries, probability, covered) in answers.items():
-        columns = {"method": method, "noise": noise, "case": number, "stateId": augmented.states, "planted": 1 * knots.any(axis=1)}
-        columns |= {"planted_area": np.abs(true_inputs) @ augmented.spline.grid_weights * augmented.sizes, "visible": model.visible}
+        columns = {
+            "method": method,
+            "noise": noise,
+            "case": number,
+            "stateId": augmented.states,
+            "planted": 1 * knots.any(axis=1),
+        }
+        columns |= {
+            "planted_area": np.abs(true_inputs) @ augmented.spline.grid_weights * augmented.sizes,
+            "visible": model.visible,
+        }
         columns |= {"probability": probability, "area": summaries.relative_areas * augmented.sizes}
-        columns |= {"relative_area": summaries.relative_areas, "coverage": covered, "problem": world.subject.problem.name}
+        columns |= {
+            "relative_area": summaries.relative_areas,
+            "coverage": covered,
+            "problem": world.subject.problem.name,
+        }
         rows += pd.DataFrame(columns).to_dict("records")
     return rows
 
@@ -171,11 +270,20 @@ def _case_scores(case: pd.DataFrame, is_bden: bool) -> dict[str, float]:
     planted, visible, area = (case[name].to_numpy() for name in ("planted", "visible", "area"))
     planted, share = planted == 1, area / (area.max() or 1)
     belief = case["probability"].fillna(0).to_numpy() if is_bden else share
-    called = belief > LIKELY if is_bden else (share > LIKELY) & (case["relative_area"].to_numpy() > DEN_AREA)
+    called = (
+        belief > LIKELY
+        if is_bden
+        else (share > LIKELY) & (case["relative_area"].to_numpy() > DEN_AREA)
+    )
     if not planted.any():
         return {"false_alarms": float(called.any())}
     scores = {"found": called[planted].mean(), "coverage": case["coverage"].mean()}
-    for suffix, values, among in (("", belief, ...), ("_visible", belief, visible), ("_area", share, ...), ("_area_visible", share, visible)):
+    for suffix, values, among in (
+        ("", belief, ...),
+        ("_visible", belief, visible),
+        ("_area", share, ...),
+        ("_area_visible", share, visible),
+    ):
         if planted[among].any():
             scores[f"auc{suffix}"] = auc(values[among], planted[among])
             scores[f"brier{suffix}"] = np.mean((values - planted)[among] ** 2)
@@ -185,10 +293,20 @@ def _case_scores(case: pd.DataFrame, is_bden: bool) -> dict[str, float]:
 def summarise_cases(cases: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for (method, noise), part in cases.groupby(["method", "noise"]):
-        scores = pd.DataFrame([_case_scores(case, method == "bden") for _, case in part.groupby("case")])
-        measures = [f"{m}{suffix}" for suffix in ("", "_visible", "_area", "_area_visible") for m in ("auc", "brier")]
+        scores = pd.DataFrame(
+            [_case_scores(case, method == "bden") for _, case in part.groupby("case")]
+        )
+        measures = [
+            f"{m}{suffix}"
+            for suffix in ("", "_visible", "_area", "_area_visible")
+            for m in ("auc", "brier")
+        ]
         scores = scores.reindex(columns=[*measures, "found", "false_alarms", "coverage"])
         row = {"method": method, "noise": noise, "cases": int(scores["found"].count())}
-        row |= {f"{name}_{average}": scores[name].dropna().agg(average) for name in measures for average in ("median", "mean")}
+        row |= {
+            f"{name}_{average}": scores[name].dropna().agg(average)
+            for name in measures
+            for average in ("median", "mean")
+        }
         rows.append(row | scores[["found", "false_alarms", "coverage"]].mean().to_dict())
     return pd.DataFrame(rows)

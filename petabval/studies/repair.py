@@ -31,7 +31,18 @@ from petabval.results import Execution, execute
 from petabval.simulate import SimulationError
 from petabval.simulate.trajectories import Trajectories
 from petabval.studies.common import Study
-from petabval.studies.planting import AREAS, REDRAWS, Case, Planting, Rows, Subject, auc, describe, load_subjects, run_cases
+from petabval.studies.planting import (
+    AREAS,
+    REDRAWS,
+    Case,
+    Planting,
+    Rows,
+    Subject,
+    auc,
+    describe,
+    load_subjects,
+    run_cases,
+)
 
 KINDS = ("missing", "wrong")
 Pairs = dict[tuple[str, str], int]  # source and target -> 1 for stimulating, -1 for inhibiting
@@ -50,18 +61,43 @@ class RepairStudy(Study):
     def page(self) -> Page:
         from petabval.plots.charts import bar_chart  # matplotlib is slow to import
 
-        options, first = self.run["options"], 100 * self.summary.pivot_table("found_first", ["kind", "noise"], "method")
+        options, first = (
+            self.run["options"],
+            100 * self.summary.pivot_table("found_first", ["kind", "noise"], "method"),
+        )
         names = [f"{kind}, {noise:.1%} noise" for kind, noise in first.index]
-        draw = partial(bar_chart, names, {method: first[method].to_numpy() for method in first}, "found first (%)", upto=100)
+        draw = partial(
+            bar_chart,
+            names,
+            {method: first[method].to_numpy() for method in first},
+            "found first (%)",
+            upto=100,
+        )
         text = "AUC is over the ordered pairs of states. The sign is judged where the first pair is a planted one."
-        trust = ["Planted flaws are among repair's own candidates, which a real flaw need not be.", "Edits are ranked by BIC here, without the confirmation on held-out data."]
+        trust = [
+            "Planted flaws are among repair's own candidates, which a real flaw need not be.",
+            "Edits are ranked by BIC here, without the confirmation on held-out data.",
+        ]
         methods = (
             f"In each of {options['cases']} cases of each kind, data were simulated from the model with {options['inputs']} random interaction(s) "
             "added or removed. The flaw was sought by correlating BDEN's hidden inputs with the states (Engelhardt et al. 2017), and by refitting "
             f"candidate edits. {describe(options)} {self.software()}"
         )
-        sections = [Section("Recovery", [text], self.summary, [Plot("recovery", "How often a planted interaction ranks first.", draw)])]
-        return Page("Could this design name a missing or wrong reaction?", self.verdict(), trust + self.run["warnings"], sections, methods)
+        sections = [
+            Section(
+                "Recovery",
+                [text],
+                self.summary,
+                [Plot("recovery", "How often a planted interaction ranks first.", draw)],
+            )
+        ]
+        return Page(
+            "Could this design name a missing or wrong reaction?",
+            self.verdict(),
+            trust + self.run["warnings"],
+            sections,
+            methods,
+        )
 
 
 def study_repair(
@@ -79,11 +115,15 @@ def study_repair(
 
     The other options are those of `study_hidden`.
     """
-    options = Planting(np.atleast_1d(noise).tolist(), cases, inputs, parameter_error, estimate, seed)
+    options = Planting(
+        np.atleast_1d(noise).tolist(), cases, inputs, parameter_error, estimate, seed
+    )
     problems = load_subjects(problem)
     for loaded in problems:
         if min(map(len, _flaws(Network(loaded), Wishes().edits(loaded)[0]).values())) < inputs:
-            raise InputError(f"{loaded.name} has too few interactions between states to plant {inputs}.")
+            raise InputError(
+                f"{loaded.name} has too few interactions between states to plant {inputs}."
+            )
 
     def compute(runner: Runner, record: dict[str, Any]) -> RepairStudy:
         worlds = [Shared(_World, Subject.of(loaded, runner), inputs) for loaded in problems]
@@ -94,7 +134,9 @@ def study_repair(
             for level in options.noise
             for kind in KINDS
         ]
-        table = pd.DataFrame(run_cases(tasks, runner)).sort_values(["method", "kind", "noise", "case"], ignore_index=True)
+        table = pd.DataFrame(run_cases(tasks, runner)).sort_values(
+            ["method", "kind", "noise", "case"], ignore_index=True
+        )
         summary = table.groupby(["method", "kind", "noise"], as_index=False).agg(
             cases=("case", "size"), auc_median=("auc", "median"), auc_mean=("auc", "mean"),
             found_first=("first", "mean"), right_sign=("right_sign", "mean"), exact=("exact", "mean"),
@@ -113,12 +155,24 @@ def pairs_of(network: Network, edit: Edit) -> Pairs:
     elif process and edit.kind == "remove" and not edit.has_constant(network):
         flip = -1
     change = process.change if process else edit.change
-    return {(s, t): flip * int(np.sign(n)) for s in sorted(sources) for t, n in change.items() if s != t}
+    return {
+        (s, t): flip * int(np.sign(n)) for s in sorted(sources) for t, n in change.items() if s != t
+    }
 
 
 def _flaws(network: Network, levels: dict[Edit, int]) -> dict[str, list[Edit]]:
-    between_two = [e for e in levels if e.kind == "add" and len({*e.change, *e.factors}) == 2 and levels[e] <= 1 - (not e.modifier)]
-    removals = [edit for edit in levels if edit.kind == "remove" and not edit.modifier and pairs_of(network, edit)]
+    between_two = [
+        e
+        for e in levels
+        if e.kind == "add"
+        and len({*e.change, *e.factors}) == 2
+        and levels[e] <= 1 - (not e.modifier)
+    ]
+    removals = [
+        edit
+        for edit in levels
+        if edit.kind == "remove" and not edit.modifier and pairs_of(network, edit)
+    ]
     return {"missing": [edit for edit in between_two if pairs_of(network, edit)], "wrong": removals}
 
 
@@ -136,48 +190,96 @@ class _World:
     def _trajectories(self) -> Trajectories:
         return Trajectories(self.bench.simulator, self.subject.augmented.spline.grid)
 
-    def plant(self, kind: str, count: int, rng: np.random.Generator) -> tuple[np.ndarray, list[Edit]]:
+    def plant(
+        self, kind: str, count: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, list[Edit]]:
         """An added flux would have an area of 10 to 100 % of its pool, on the unedited trajectory."""
         bench, subject = self.bench, self.subject
-        states = dict(zip(subject.problem.system.states, subject.courses.transpose(2, 0, 1), strict=True))
+        states = dict(
+            zip(subject.problem.system.states, subject.courses.transpose(2, 0, 1), strict=True)
+        )
         for _ in range(REDRAWS):
-            edits = [self._flaws[kind][i] for i in rng.choice(len(self._flaws[kind]), count, replace=False)]
+            edits = [
+                self._flaws[kind][i]
+                for i in rng.choice(len(self._flaws[kind]), count, replace=False)
+            ]
             x = bench.plain({})
             for slot, edit in enumerate(edits):
-                shape = np.prod([states[s] / self.scales.sizes[s] for s in edit.factors] or [np.ones(subject.courses.shape[:2])], axis=0)
+                shape = np.prod(
+                    [states[s] / self.scales.sizes[s] for s in edit.factors]
+                    or [np.ones(subject.courses.shape[:2])],
+                    axis=0,
+                )
                 area = np.mean(shape @ subject.augmented.spline.grid_weights)
-                x = bench.with_edit(x, edit, self.scales, rng.uniform(*AREAS) / max(area, 1e-4), slot)
+                x = bench.with_edit(
+                    x, edit, self.scales, rng.uniform(*AREAS) / max(area, 1e-4), slot
+                )
             with contextlib.suppress(SimulationError):
                 y = bench.predictor.predict(x).y
-                if subject.stays_physical(self._trajectories(x)) and np.isfinite(subject.problem.design.noise.transform(y)).all():
+                if (
+                    subject.stays_physical(self._trajectories(x))
+                    and np.isfinite(subject.problem.design.noise.transform(y)).all()
+                ):
                     return y, edits
         raise SimulationError("no planted flaw keeps the states positive")
 
 
-def _run_case(shared: Shared[_World], options: Planting, noise: float, kind: str, number: int) -> Rows:
+def _run_case(
+    shared: Shared[_World], options: Planting, noise: float, kind: str, number: int
+) -> Rows:
     world, network = shared.value, shared.value.bench.network
-    truth, edits = world.plant(kind, options.inputs, np.random.default_rng(seed_for(options.seed, kind, number)))
-    case = Case.draw(world.subject, options, truth, noise, np.random.default_rng(seed_for(options.seed, kind, number, noise)))
+    truth, edits = world.plant(
+        kind, options.inputs, np.random.default_rng(seed_for(options.seed, kind, number))
+    )
+    case = Case.draw(
+        world.subject,
+        options,
+        truth,
+        noise,
+        np.random.default_rng(seed_for(options.seed, kind, number, noise)),
+    )
     planted = {pair: sign for edit in edits for pair, sign in pairs_of(network, edit).items()}
 
     draws = case.sample(seed_for(options.seed, kind, number, noise, "chains"))
     summaries = summarise(case.model, draws)
     weights = summaries.per_state(draws.active.mean(axis=(0, 1)))
-    table = summaries.interactions(summaries.simulate(20), weights, network.problem.system).query("kind != 'exogenous'")
-    correlations = [({(r.source, r.target): r.sign}, r.score, f"{r.source} on {r.target}") for r in table.itertuples()]
+    table = summaries.interactions(summaries.simulate(20), weights, network.problem.system).query(
+        "kind != 'exogenous'"
+    )
+    correlations = [
+        ({(r.source, r.target): r.sign}, r.score, f"{r.source} on {r.target}")
+        for r in table.itertuples()
+    ]
 
     bench = world.bench.with_problem(case.applied_to(world.bench.problem))
     x = bench.plain(case.model.plain.free_values(case.setup.starts[0]))
-    findings = Runner().run("", search_edits([Shared(Screen, Shared(lambda: bench), x, world.scales)], world.levels))
-    refits = [(pairs_of(network, r.edit), findings.evidence(r), str(r.edit)) for r in findings.refits if r.edit]
+    findings = Runner().run(
+        "", search_edits([Shared(Screen, Shared(lambda: bench), x, world.scales)], world.levels)
+    )
+    refits = [
+        (pairs_of(network, r.edit), findings.evidence(r), str(r.edit))
+        for r in findings.refits
+        if r.edit
+    ]
 
-    key = {"kind": kind, "noise": noise, "case": number, "problem": network.problem.name, "planted": "; ".join(map(str, edits))}
-    rows = [{"method": method} | key | _judge(ranked, planted, network.states) for method, ranked in (("correlations", correlations), ("repair", refits))]
+    key = {
+        "kind": kind,
+        "noise": noise,
+        "case": number,
+        "problem": network.problem.name,
+        "planted": "; ".join(map(str, edits)),
+    }
+    rows = [
+        {"method": method} | key | _judge(ranked, planted, network.states)
+        for method, ranked in (("correlations", correlations), ("repair", refits))
+    ]
     rows[1]["exact"] = float(rows[1]["top"] in map(str, edits))
     return rows
 
 
-def _judge(ranked: list[tuple[Pairs, float, str]], planted: Pairs, states: list[str]) -> dict[str, Any]:
+def _judge(
+    ranked: list[tuple[Pairs, float, str]], planted: Pairs, states: list[str]
+) -> dict[str, Any]:
     """`ranked` holds what each answer claims, its score and its text, best first."""
     scores = dict.fromkeys(permutations(states, 2), -np.inf)
     for pairs, score, _ in reversed(ranked):
@@ -185,4 +287,10 @@ def _judge(ranked: list[tuple[Pairs, float, str]], planted: Pairs, states: list[
     top, _, text = ranked[0] if ranked else ({}, 0, "")
     hits = [top[pair] == sign for pair, sign in planted.items() if pair in top]
     area = auc(np.array(list(scores.values())), np.array([pair in planted for pair in scores]))
-    return {"top": text, "auc": area, "first": float(bool(hits)), "right_sign": float(all(hits)) if hits else np.nan, "exact": np.nan}
+    return {
+        "top": text,
+        "auc": area,
+        "first": float(bool(hits)),
+        "right_sign": float(all(hits)) if hits else np.nan,
+        "exact": np.nan,
+    }

@@ -28,13 +28,33 @@ class Check:
 
 def held_out_checks(residuals: np.ndarray, covered: np.ndarray, gain: float) -> list[Check]:
     """Residuals are in units of the predictive SD. `gain` is over the model-free baseline."""
-    checks = [Check("gain over baseline", gain, np.nan, gain < -4, f"it scores {-gain:.1f} below each observable's plain mean")]
+    checks = [
+        Check(
+            "gain over baseline",
+            gain,
+            np.nan,
+            gain < -4,
+            f"it scores {-gain:.1f} below each observable's plain mean",
+        )
+    ]
     if (n := len(residuals)) >= _MIN_ROWS:
         rms, share = float(np.sqrt(np.mean(residuals**2))), float(covered.mean())
         p_size, p_cover = stats.chi2.sf(n * rms**2, n), stats.binom.cdf(covered.sum(), n, 0.95)
         checks += [
-            Check("residual RMS", rms, p_size, rms > _MAX_RMS and p_size < _SIGNIFICANT, f"its errors are {rms:.3g} times the expected size"),
-            Check("coverage", share, p_cover, share < _MIN_COVERAGE and p_cover < _SIGNIFICANT, f"its 95 % intervals cover {share:.0%} of the held-out data"),
+            Check(
+                "residual RMS",
+                rms,
+                p_size,
+                rms > _MAX_RMS and p_size < _SIGNIFICANT,
+                f"its errors are {rms:.3g} times the expected size",
+            ),
+            Check(
+                "coverage",
+                share,
+                p_cover,
+                share < _MIN_COVERAGE and p_cover < _SIGNIFICANT,
+                f"its 95 % intervals cover {share:.0%} of the held-out data",
+            ),
         ]
     return checks
 
@@ -60,7 +80,10 @@ def _lack_of_fit(points: pd.DataFrame) -> list[Check]:
 
 def _runs(points: pd.DataFrame) -> list[Check]:
     series = points.index.get_level_values(0).to_numpy()
-    values, neighbours = (points["mean"] * np.sqrt(points["size"])).to_numpy(), series[1:] == series[:-1]
+    values, neighbours = (
+        (points["mean"] * np.sqrt(points["size"])).to_numpy(),
+        series[1:] == series[:-1],
+    )
     first, second = values[:-1][neighbours], values[1:][neighbours]
     # Residuals far below the noise are the solver's error on noise-free data.
     if len(first) < _MIN_ROWS or not np.mean(values**2) > 0.1:
@@ -68,10 +91,20 @@ def _runs(points: pd.DataFrame) -> list[Check]:
     correlation = float(first @ second / np.sqrt((first @ first) * (second @ second)))
     p = stats.norm.sf(correlation * np.sqrt(len(first)))
     finding = f"its residuals run in time (neighbours correlate by {correlation:.2f})"
-    return [Check("runs in time", correlation, p, correlation > _MAX_CORRELATION and p < _SIGNIFICANT, finding)]
+    return [
+        Check(
+            "runs in time",
+            correlation,
+            p,
+            correlation > _MAX_CORRELATION and p < _SIGNIFICANT,
+            finding,
+        )
+    ]
 
 
-def judge(held_out: list[Check], whole: list[Check], *, folds_sound: bool, whole_sound: bool) -> str:
+def judge(
+    held_out: list[Check], whole: list[Check], *, folds_sound: bool, whole_sound: bool
+) -> str:
     """A failed check counts against the model only if the fits behind it can be trusted."""
     if any(check.failed for check in whole * whole_sound + held_out * folds_sound):
         return "poor"

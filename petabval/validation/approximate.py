@@ -16,13 +16,20 @@ _LARGE_SHIFT = 1.0
 
 
 def approximate_fold(
-    training: Shared[Objective], test_rows: np.ndarray, x: np.ndarray, free: np.ndarray, jacobians: Jacobians, deadline: float
+    training: Shared[Objective],
+    test_rows: np.ndarray,
+    x: np.ndarray,
+    free: np.ndarray,
+    jacobians: Jacobians,
+    deadline: float,
 ) -> tuple[Fit, HeldOut]:
     """`jacobians` are those of all rows at `x`, by the parameters in the mask `free`."""
     train = training.value
     columns = train.free[free]
     own = (jacobians[0][train.rows][:, columns], jacobians[1][train.rows][:, columns])
-    start = train.evaluate(np.where(train.free, x, train.prior.centre), Accuracy.FINE, profile=False)
+    start = train.evaluate(
+        np.where(train.free, x, train.prior.centre), Accuracy.FINE, profile=False
+    )
     point, step = single_step(train, start, train.quadratic(start, *own))
     shift = np.sqrt(np.mean((jacobians[0][test_rows][:, columns] @ step) ** 2))
     kind, gradients = "step", 0
@@ -30,4 +37,6 @@ def approximate_fold(
         point, gradients = descend(train, point.x, Goal(begin_roughly=False, deadline=deadline))
         kind, point = "refit", train.evaluate(point.x, Accuracy.FINE)
     fit = Fit([Start(kind, start.x, point.x, point.value, point.loglik, gradients)])
-    return fit, predict_held_out(training, test_rows, [point.x], deadline, own if kind == "step" else None)
+    return fit, predict_held_out(
+        training, test_rows, [point.x], deadline, own if kind == "step" else None
+    )

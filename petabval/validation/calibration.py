@@ -32,22 +32,33 @@ class Group:
         return len(self.rows) > self.own.sum()
 
 
-def calibration_groups(simulator: Simulator, train_rows: np.ndarray, test_rows: np.ndarray) -> list[Group]:
+def calibration_groups(
+    simulator: Simulator, train_rows: np.ndarray, test_rows: np.ndarray
+) -> list[Group]:
     space = simulator.space
     own = tied_parameters(simulator, test_rows) & ~tied_parameters(simulator, train_rows)
     indices = np.flatnonzero(own & (space.lower < space.upper))
     if not len(indices):
         return []
-    uses = sparse.csr_array([simulator.design.refers_to(space.ids[i])[test_rows] for i in indices], dtype=int)
+    uses = sparse.csr_array(
+        [simulator.design.refers_to(space.ids[i])[test_rows] for i in indices], dtype=int
+    )
     count, labels = connected_components(uses @ uses.T, directed=False)
     return [
-        Group(test_rows[np.unique(uses[np.flatnonzero(labels == label)].indices)], np.isin(np.arange(len(space)), indices[labels == label]))
+        Group(
+            test_rows[np.unique(uses[np.flatnonzero(labels == label)].indices)],
+            np.isin(np.arange(len(space)), indices[labels == label]),
+        )
         for label in range(count)
     ]
 
 
 def calibrate(
-    objective: Objective, x: np.ndarray, trained: np.ndarray, previous: np.ndarray | None, deadline: float
+    objective: Objective,
+    x: np.ndarray,
+    trained: np.ndarray,
+    previous: np.ndarray | None,
+    deadline: float,
 ) -> tuple[Point, float]:
     """Fit the objective's free parameters, and return the charge in log-likelihood.
 
@@ -60,15 +71,21 @@ def calibrate(
         starts = [_like_siblings(objective, x, trained)]
         if (own & ~objective.analytic.mask).any():
             draws = np.where(own, objective.prior.draw_starts(_DRAWS, np.random.default_rng(0)), x)
-            starts += sorted(draws, key=lambda draw: objective.evaluate(draw, Accuracy.ROUGH).value)[:_RANDOM_STARTS]
-    best = min((descend(objective, start, goal)[0] for start in starts), key=lambda point: point.value)
+            starts += sorted(
+                draws, key=lambda draw: objective.evaluate(draw, Accuracy.ROUGH).value
+            )[:_RANDOM_STARTS]
+    best = min(
+        (descend(objective, start, goal)[0] for start in starts), key=lambda point: point.value
+    )
     best, _ = descend(objective, best.x, replace(POLISH, deadline=deadline))
     if best.solution is None:
         return best, 0.0
     of_y, _ = objective.predictor.differentiate(best.solution, best.x, own)
     is_noise = ~of_y.any(axis=0) & ~objective.predictor.dynamic[own]
     # Maximising a noise level would flatter the model by tens of units on a few rows.
-    integrated = sum(_occam_penalty(objective, best, index) for index in np.flatnonzero(own)[is_noise])
+    integrated = sum(
+        _occam_penalty(objective, best, index) for index in np.flatnonzero(own)[is_noise]
+    )
     return best, float((~is_noise).sum() + integrated)
 
 
@@ -95,8 +112,13 @@ def _occam_penalty(objective: Objective, best: Point, index: int) -> float:
     near = at + width * np.linspace(-1.5, 1.5, 41)
     tails = at + np.outer([-1, 1], width * np.geomspace(1.5, 1e3, 25)).ravel()
     whole = np.linspace(prior.lower[index], prior.upper[index], 41)
-    grid = np.unique(np.clip(np.concatenate([near, tails, whole]), prior.lower[index], prior.upper[index]))
+    grid = np.unique(
+        np.clip(np.concatenate([near, tails, whole]), prior.lower[index], prior.upper[index])
+    )
     points = np.where(np.arange(len(best.x)) == index, grid[:, None], best.x)
     logliks = np.array([objective.observe(x, best.solution, profile=False).loglik for x in points])
-    log_weights = np.log(np.convolve(np.diff(grid), [0.5, 0.5])) + prior.log_densities_on_scale(points)[:, index]
+    log_weights = (
+        np.log(np.convolve(np.diff(grid), [0.5, 0.5]))
+        + prior.log_densities_on_scale(points)[:, index]
+    )
     return float(best.loglik - logsumexp(logliks + log_weights) + logsumexp(log_weights))

@@ -42,7 +42,11 @@ def comparison_blocks(design: Design, rows: np.ndarray, n_rivals: int) -> tuple[
     if n_units >= MIN_UNITS and n_rivals * 0.5**n_units <= ALPHA:
         return blocks, True
     for n_times in range(3, _WANTED_BLOCKS + 1):
-        keys = [design.units[rows], design.rows["observable"].to_numpy(object)[rows], time_blocks(design, n_times)[rows]]
+        keys = [
+            design.units[rows],
+            design.rows["observable"].to_numpy(object)[rows],
+            time_blocks(design, n_times)[rows],
+        ]
         blocks = pd.Series(rows).groupby(keys).ngroup().to_numpy()
         if blocks.max(initial=-1) + 1 >= _WANTED_BLOCKS:
             break
@@ -79,7 +83,9 @@ def compare(models: Sequence[Evidence], blocks: np.ndarray) -> list[Comparison]:
     for position, i in enumerate(rivals):
 
         def is_worse(loss: np.ndarray, position: int = position) -> bool:
-            p = np.where(np.arange(len(raw)) == position, sign_flip_p(np.bincount(blocks, loss)), raw)
+            p = np.where(
+                np.arange(len(raw)) == position, sign_flip_p(np.bincount(blocks, loss)), raw
+            )
             return bool(loss.sum() > MARGIN and holm(p)[position] <= ALPHA)
 
         loss, n = best.score - models[i].score, len(losses[i])
@@ -94,7 +100,9 @@ def compare(models: Sequence[Evidence], blocks: np.ndarray) -> list[Comparison]:
     return [results[i] for i in range(len(models))]
 
 
-def _doubt(best: Evidence, rival: Evidence, worse: bool, is_worse: Callable[[np.ndarray], bool]) -> str:
+def _doubt(
+    best: Evidence, rival: Evidence, worse: bool, is_worse: Callable[[np.ndarray], bool]
+) -> str:
     """What the verdict hinges on, if anything."""
     loss = best.score - rival.score
     flaws = {

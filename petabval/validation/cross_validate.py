@@ -37,7 +37,9 @@ def cross_validate(
     rivals = [space.largest] if space else align(load_rivals(problems))
     chosen = splitter or (LeaveOneConditionOut() if approximate else StratifiedSplit(seed=seed))
     if not isinstance(chosen, Splitter):
-        raise InputError(f"The second argument is a splitter, not {type(chosen).__name__}. Give rivals as one list.")
+        raise InputError(
+            f"The second argument is a splitter, not {type(chosen).__name__}. Give rivals as one list."
+        )
     layout = chosen.layout(rivals[0])
     if engine is not None:
         from petabval.fitting.pypesto_bridge import EngineExecutor  # pyPESTO is slow to import
@@ -67,7 +69,9 @@ def validate(
     for note in layout.notes:
         runner.say(note)
     simulators = prepare(problems, runner)
-    outcomes = (approximate_folds if approximate else run_folds)(simulators, layout.folds, search, seed, runner)
+    outcomes = (approximate_folds if approximate else run_folds)(
+        simulators, layout.folds, search, seed, runner
+    )
     scoring = Scoring(problems, layout.folds, outcomes)
     ranking, checks, over_units = scoring.ranking()
     record |= {"approximate": approximate, "tested_over_experiments": over_units}

@@ -32,11 +32,19 @@ class ModelOutcome:
 
 
 def run_folds(
-    simulators: Sequence[Shared[Simulator]], folds: Sequence[Fold], search: Search, seed: int, runner: Runner
+    simulators: Sequence[Shared[Simulator]],
+    folds: Sequence[Fold],
+    search: Search,
+    seed: int,
+    runner: Runner,
 ) -> list[ModelOutcome]:
     """A fold sees its own training rows and nothing else: no other fold, and not the full fit."""
-    training = [[objective_for(simulator, fold.train_rows) for simulator in simulators] for fold in folds]
-    plans = [fit_and_predict(own, fold, search, seed) for own, fold in zip(training, folds, strict=True)]
+    training = [
+        [objective_for(simulator, fold.train_rows) for simulator in simulators] for fold in folds
+    ]
+    plans = [
+        fit_and_predict(own, fold, search, seed) for own, fold in zip(training, folds, strict=True)
+    ]
     expected = len(folds) * len(simulators) * (search.starts or TYPICAL_TASKS)
     by_fold = runner.drive("Fitting the folds", plans, expected)
     wholes = [objective_for(simulator) for simulator in simulators]
@@ -44,11 +52,17 @@ def run_folds(
         [whole.value.free_values(held[m].x) for _, held in by_fold[:_MAX_ALTERNATIVES]]
         for m, whole in enumerate(wholes)
     ]
-    full_fits = runner.run("Fitting all data", fit_rivals(wholes, search, seed_for(seed, "all"), known))
+    full_fits = runner.run(
+        "Fitting all data", fit_rivals(wholes, search, seed_for(seed, "all"), known)
+    )
     outcomes = []
     for m, (whole, full_fit) in enumerate(zip(wholes, full_fits, strict=True)):
         own_folds = [
-            FoldOutcome(fits[m], held[m], fits[m].converged and not _is_beaten(own[m].value, fits[m], full_fit))
+            FoldOutcome(
+                fits[m],
+                held[m],
+                fits[m].converged and not _is_beaten(own[m].value, fits[m], full_fit),
+            )
             for own, (fits, held) in zip(training, by_fold, strict=True)
         ]
         outcomes.append(ModelOutcome(whole.value, full_fit, own_folds))
@@ -65,7 +79,10 @@ def fit_and_predict(
         if not fit.failed
     }
     predicted = dict(zip(tasks, (yield list(tasks.values())), strict=True))
-    return fits, [predicted.get(m) or HeldOut.failed(own.value, len(fold.test_rows)) for m, own in enumerate(training)]
+    return fits, [
+        predicted.get(m) or HeldOut.failed(own.value, len(fold.test_rows))
+        for m, own in enumerate(training)
+    ]
 
 
 def _as_good(fit: Fit) -> list[np.ndarray]:
@@ -80,7 +97,11 @@ def _is_beaten(train: Objective, fit: Fit, full_fit: Fit) -> bool:
 
 
 def approximate_folds(
-    simulators: Sequence[Shared[Simulator]], folds: Sequence[Fold], search: Search, seed: int, runner: Runner
+    simulators: Sequence[Shared[Simulator]],
+    folds: Sequence[Fold],
+    search: Search,
+    seed: int,
+    runner: Runner,
 ) -> list[ModelOutcome]:
     wholes = [objective_for(simulator) for simulator in simulators]
     plan = fit_rivals(wholes, search, seed_for(seed, "all"))
@@ -90,10 +111,18 @@ def approximate_folds(
         x, results = full_fit.best.x, [None] * len(folds)
         if not full_fit.failed:
             common = (x, whole.value.free, standardised_jacobians(whole.value, x), search.deadline)
-            tasks = [partial(approximate_fold, objective_for(simulator, f.train_rows), f.test_rows, *common) for f in folds]
+            tasks = [
+                partial(
+                    approximate_fold, objective_for(simulator, f.train_rows), f.test_rows, *common
+                )
+                for f in folds
+            ]
             results = runner.map("Stepping to each fold", tasks)
         own_folds = [
-            FoldOutcome(*(result or (full_fit, HeldOut.failed(whole.value, len(fold.test_rows)))), full_fit.converged)
+            FoldOutcome(
+                *(result or (full_fit, HeldOut.failed(whole.value, len(fold.test_rows)))),
+                full_fit.converged,
+            )
             for result, fold in zip(results, folds, strict=True)
         ]
         outcomes.append(ModelOutcome(whole.value, full_fit, own_folds))

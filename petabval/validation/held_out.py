@@ -34,7 +34,9 @@ class HeldOut:
         nothing, never = np.full(n_rows, np.nan), np.zeros(n_rows, dtype=bool)
         status = np.full(len(objective.space), "undetermined")
         x = np.full(len(objective.space), np.nan)
-        return cls(x, status, nothing, nothing, nothing, nothing, np.zeros(n_rows), never, never, [])
+        return cls(
+            x, status, nothing, nothing, nothing, nothing, np.zeros(n_rows), never, never, []
+        )
 
 
 def predict_held_out(
@@ -51,7 +53,11 @@ def predict_held_out(
 
 
 def predict_rows(
-    train: Objective, test_rows: np.ndarray, fits: Sequence[np.ndarray], uncertainty: Uncertainty | None, deadline: float = np.inf
+    train: Objective,
+    test_rows: np.ndarray,
+    fits: Sequence[np.ndarray],
+    uncertainty: Uncertainty | None,
+    deadline: float = np.inf,
 ) -> HeldOut:
     """Without `uncertainty`, the parameters are taken as exact."""
     simulator = train.simulator
@@ -66,7 +72,10 @@ def predict_rows(
     scores = np.full((len(fits), len(test_rows)), np.nan)
     flagged, untestable = np.zeros((2, len(test_rows)), dtype=bool)
     for part in parts:
-        objective, at = Objective(simulator, part.rows, part.own), np.searchsorted(test_rows, part.rows)
+        objective, at = (
+            Objective(simulator, part.rows, part.own),
+            np.searchsorted(test_rows, part.rows),
+        )
         untestable[at], charge[at], previous = not part.is_testable, 0.0, None
         own |= part.own
         for number, fit in enumerate(fits):
@@ -76,19 +85,30 @@ def predict_rows(
                 point, price = objective.evaluate(fit, Accuracy.FINE), 0.0
             if point.y is None or point.sigma is None:
                 continue
-            scores[number, at] = objective.noise.loglik(objective.data, point.y, point.sigma) - price / len(at)
+            scores[number, at] = objective.noise.loglik(
+                objective.data, point.y, point.sigma
+            ) - price / len(at)
             if number == 0:
                 previous, x[part.own] = point.x, point.x[part.own]
-                y[at], sigma[at], charge[at], variance = point.y, point.sigma, price / len(at), np.zeros(len(at))
+                y[at], sigma[at], charge[at], variance = (
+                    point.y,
+                    point.sigma,
+                    price / len(at),
+                    np.zeros(len(at)),
+                )
                 if uncertainty is not None:
-                    variance, flagged[at] = _carry_uncertainty(objective, point.x, train.free, uncertainty)
+                    variance, flagged[at] = _carry_uncertainty(
+                        objective, point.x, train.free, uncertainty
+                    )
                 sd[at] = np.sqrt(objective.noise.sd(point.sigma) ** 2 + variance * point.sigma**2)
             else:  # the sensitivities are blind to another optimum that is as good
                 flagged[at] |= np.abs(objective.noise.residuals(point.y, y[at], sd[at])) > 2
     status = np.full(len(x), "undetermined")
     status[np.flatnonzero(train.free)[~uncertainty.undetermined if uncertainty else ...]] = "fitted"
     status[own] = "calibrated"
-    return HeldOut(x, status, y, sigma, sd, scores[0] + charge, charge, flagged, untestable, list(scores[1:]))
+    return HeldOut(
+        x, status, y, sigma, sd, scores[0] + charge, charge, flagged, untestable, list(scores[1:])
+    )
 
 
 def standardised_jacobians(objective: Objective, x: np.ndarray) -> Jacobians:
@@ -118,4 +138,6 @@ def _carry_uncertainty(
     if own.size:  # calibration absorbs whatever its own parameters can mimic
         shared = shared - own @ np.linalg.lstsq(own, shared, rcond=1e-8)[0]
         rests_on_unseen &= np.abs(shared[:, uncertainty.unseen]).max(axis=1, initial=0) > 1e-3
-    return uncertainty.variance(shared), rests_on_unseen | (uncertainty.variance(shared, flat_only=True) > 1)
+    return uncertainty.variance(shared), rests_on_unseen | (
+        uncertainty.variance(shared, flat_only=True) > 1
+    )

@@ -40,20 +40,29 @@ class Subspace:
         known = self.problem.design.parameters
         pairs = list(zip(self.options.items(), choice, strict=True))
         changed = [
-            replace(known[name], estimate=True) if value == ESTIMATE else replace(known[name], estimate=False, nominal=float(value))
+            replace(known[name], estimate=True)
+            if value == ESTIMATE
+            else replace(known[name], estimate=False, nominal=float(value))
             for (name, _), value in pairs
         ]
         # PEtab Select's own kind of name: the subspace, then the index of each option.
         digits = "".join(str(options.index(value)) for (_, options), value in pairs)
         single = all(len(options) == 1 for options in self.options.values())
-        return replace(self.problem.with_parameters(changed), name=self.id if single else f"{self.id}-{digits}")
+        return replace(
+            self.problem.with_parameters(changed), name=self.id if single else f"{self.id}-{digits}"
+        )
 
     def extreme(self, *, estimated: bool) -> Choice:
-        return tuple(min(options, key=lambda o: (o == ESTIMATE) != estimated) for options in self.options.values())
+        return tuple(
+            min(options, key=lambda o: (o == ESTIMATE) != estimated)
+            for options in self.options.values()
+        )
 
     def neighbours(self, choice: Choice) -> Iterator[Choice]:
         for i, options in enumerate(self.options.values()):
-            yield from ((*choice[:i], option, *choice[i + 1 :]) for option in options if option != choice[i])
+            yield from (
+                (*choice[:i], option, *choice[i + 1 :]) for option in options if option != choice[i]
+            )
 
 
 @dataclass(frozen=True)
@@ -66,11 +75,17 @@ class ModelSpace:
     def read(cls, source: ProblemLike) -> "ModelSpace":
         path = Path(source[0] if isinstance(source, list | tuple) else source)
         config = read_yaml(path)
-        subspaces = [s for name in config["model_space_files"] or () for s in _read_subspaces(path.parent / name)]
+        subspaces = [
+            s
+            for name in config["model_space_files"] or ()
+            for s in _read_subspaces(path.parent / name)
+        ]
         if not subspaces:
             raise InputError(f"{path} lists no model.")
         problems = align([replace(s.problem, name=s.id) for s in subspaces])
-        subspaces = [replace(s, problem=problem) for s, problem in zip(subspaces, problems, strict=True)]
+        subspaces = [
+            replace(s, problem=problem) for s, problem in zip(subspaces, problems, strict=True)
+        ]
         criterion = "BIC" if config.get("criterion", "BIC") == "BIC" else "AIC"
         return cls(subspaces, criterion, config.get("method") == "backward")
 
@@ -87,14 +102,18 @@ class ModelSpace:
         """All the models of a small space. Of a large one, the last steps of a stepwise search."""
         sizes = [math.prod(map(len, s.options.values())) for s in self.subspaces]
         if sum(sizes) <= max(MAX_ENUMERATED, len(sizes)):
-            return [s.model(choice) for s in self.subspaces for choice in product(*s.options.values())]
+            return [
+                s.model(choice) for s in self.subspaces for choice in product(*s.options.values())
+            ]
         runner.warn(
             f"The rivals come from a stepwise search of {sum(sizes):,} models by {self.criterion}. "
             "It saw all the data, so the scores of the later steps are optimistic."
         )
         return [model for s in self.subspaces for model in self._search(s, search, seed, runner)]
 
-    def _search(self, subspace: Subspace, search: Search, seed: int, runner: Runner) -> list[Problem]:
+    def _search(
+        self, subspace: Subspace, search: Search, seed: int, runner: Runner
+    ) -> list[Problem]:
         """Move to the best neighbour while that improves the criterion."""
         candidates, seen = [subspace.extreme(estimated=self.backward)], set[Choice]()
         path: list[Problem] = []
@@ -103,15 +122,22 @@ class ModelSpace:
             seen.update(candidates)
             models = [subspace.model(choice) for choice in candidates]
             objectives = [objective_for(simulator) for simulator in prepare(models, runner)]
-            plans = [fit_rivals([o], search, seed_for(seed, m.name), [known] if known else ()) for o, m in zip(objectives, models, strict=True)]
+            plans = [
+                fit_rivals([o], search, seed_for(seed, m.name), [known] if known else ())
+                for o, m in zip(objectives, models, strict=True)
+            ]
             fits = [fit for (fit,) in runner.drive("Searching the model space", plans)]
-            values = [self._criterion(o.value, fit) for o, fit in zip(objectives, fits, strict=True)]
+            values = [
+                self._criterion(o.value, fit) for o, fit in zip(objectives, fits, strict=True)
+            ]
             best = int(np.argmin(values))
             path.append(models[best])  # the first step that does not pay is a rival too
             if not values[best] < lowest:
                 break
             lowest, known = values[best], [objectives[best].value.free_values(fits[best].best.x)]
-            candidates = [choice for choice in subspace.neighbours(candidates[best]) if choice not in seen]
+            candidates = [
+                choice for choice in subspace.neighbours(candidates[best]) if choice not in seen
+            ]
         return path[:1] + path[1:][1 - _PATH_RIVALS :]
 
     def _criterion(self, objective: Objective, fit: Fit) -> float:
@@ -124,7 +150,9 @@ def _read_subspaces(path: Path) -> Iterator[Subspace]:
     table = table.rename(columns={"model_subspace_petab_yaml": "petab_yaml"})
     if "petab_yaml" not in table:
         raise InputError(f"{path} lacks the column model_subspace_petab_yaml.")
-    problems = {name: load_problem(path.parent / name) for name in dict.fromkeys(table["petab_yaml"])}
+    problems = {
+        name: load_problem(path.parent / name) for name in dict.fromkeys(table["petab_yaml"])
+    }
 
     def option(cell: str) -> str:
         return cell if cell == ESTIMATE else str(cells.to_number(cell))
@@ -136,6 +164,10 @@ def _read_subspaces(path: Path) -> Iterator[Subspace]:
         options = {key: values[row] for key, values in columns.items() if values[row]}
         for key, choices in options.items():
             parameter = problem.design.parameters.get(key)
-            if parameter is None or (ESTIMATE in choices and not parameter.lower <= parameter.upper):
-                raise InputError(f"{table.index[row]}: {key} needs a row with bounds in the parameter table.")
+            if parameter is None or (
+                ESTIMATE in choices and not parameter.lower <= parameter.upper
+            ):
+                raise InputError(
+                    f"{table.index[row]}: {key} needs a row with bounds in the parameter table."
+                )
         yield Subspace(name, problem, options)

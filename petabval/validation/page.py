@@ -32,11 +32,28 @@ def cross_validation_page(result: "CrossValidation") -> Page:
             _losses(result, names),
         ),
         Section("Held-out predictions", plots=_predictions(result, names[:_MODELS_DRAWN])),
-        Section("Adequacy", [result.describe_adequacy(name) for name in names], result.adequacy.drop(columns="finding")),
+        Section(
+            "Adequacy",
+            [result.describe_adequacy(name) for name in names],
+            result.adequacy.drop(columns="finding"),
+        ),
         Section("Folds", result.run["split"]["notes"], result.scores, [_layout(result)]),
-        Section("Estimates across folds", plots=[p for i, name in enumerate(names[:_MODELS_DRAWN]) for p in _estimates(result, name, i)]),
+        Section(
+            "Estimates across folds",
+            plots=[
+                p
+                for i, name in enumerate(names[:_MODELS_DRAWN])
+                for p in _estimates(result, name, i)
+            ],
+        ),
     ]
-    return Page(f"Cross-validation of {listing(names, 4)}", result.verdict(), trust(result), sections, _methods(result))
+    return Page(
+        f"Cross-validation of {listing(names, 4)}",
+        result.verdict(),
+        trust(result),
+        sections,
+        _methods(result),
+    )
 
 
 def trust(result: "CrossValidation") -> list[str]:
@@ -54,41 +71,72 @@ def trust(result: "CrossValidation") -> list[str]:
             "The verdict covers these experiments only."
         )
     if open_fits := [f"{r.model} in {r.fold}" for r in scores.itertuples() if not r.converged]:
-        sentences.append(f"These fits may not have reached their optimum: {listing(open_fits)}. Try more starts.")
+        sentences.append(
+            f"These fits may not have reached their optimum: {listing(open_fits)}. Try more starts."
+        )
     elif not run["approximate"]:
         sentences.append("Every fold's best fit was reached from more than one start.")
     counts = {
-        "held-out simulations failed, and score as the worst of the rivals and the baseline": scores["failed_rows"].sum(),
-        "predictions rest on parameters that their training data leave undetermined": predictions["undetermined"].sum(),
-        "predictions use parameters that only held-out data touch. These were calibrated, at a charge": (predictions["charge"] != 0).sum(),
-        "predictions are unscored, since calibration leaves nothing of them to test": predictions["loglik"].isna().sum(),
+        "held-out simulations failed, and score as the worst of the rivals and the baseline": scores[
+            "failed_rows"
+        ].sum(),
+        "predictions rest on parameters that their training data leave undetermined": predictions[
+            "undetermined"
+        ].sum(),
+        "predictions use parameters that only held-out data touch. These were calibrated, at a charge": (
+            predictions["charge"] != 0
+        ).sum(),
+        "predictions are unscored, since calibration leaves nothing of them to test": predictions[
+            "loglik"
+        ]
+        .isna()
+        .sum(),
     }
     sentences += [f"{n} of {len(predictions)} {what}." for what, n in counts.items() if n]
     if (spread := scores["test_loglik_spread"].max()) > MARGIN:
-        sentences.append(f"Fits that are equally good in training differ by up to {spread:.3g} in a fold's held-out score.")
+        sentences.append(
+            f"Fits that are equally good in training differ by up to {spread:.3g} in a fold's held-out score."
+        )
     return sentences + run["warnings"]
 
 
 def _losses(result: "CrossValidation", names: list[str]) -> list[Plot]:
     design, table = result.models[names[0]].design, result.predictions
     labels = design.rows["experiment"].to_numpy(object)[table["row"]]
-    totals = (table["loglik"] - table["charge"]).groupby([labels, table["model"]], sort=False).sum().unstack()
+    totals = (
+        (table["loglik"] - table["charge"])
+        .groupby([labels, table["model"]], sort=False)
+        .sum()
+        .unstack()
+    )
     if len(names) < 2 or len(totals) < 2:
         return []
     rivals = names[1 : 1 + _MODELS_DRAWN]
     losses = totals[rivals].rsub(totals[names[0]], axis=0) / result.layout["repeat"].nunique()
-    losses = losses.loc[losses.abs().max(axis=1).nlargest(_ROWS_DRAWN).index].sort_values(rivals[0], ascending=False)
+    losses = losses.loc[losses.abs().max(axis=1).nlargest(_ROWS_DRAWN).index].sort_values(
+        rivals[0], ascending=False
+    )
     groups = {name: losses[[name]].to_numpy() for name in rivals}
     titles = [design.experiments[label].name for label in losses.index]
     label = f"held-out log-likelihood of {names[0]}, less that of {rivals[0] if len(rivals) == 1 else 'the rival'}"
-    return [Plot("differences", "Where the score is won and lost. Positive values favour the top model.", partial(dot_chart, titles, groups, label))]
+    return [
+        Plot(
+            "differences",
+            "Where the score is won and lost. Positive values favour the top model.",
+            partial(dot_chart, titles, groups, label),
+        )
+    ]
 
 
 def _predictions(result: "CrossValidation", names: list[str]) -> list[Plot]:
     first = result.predictions.drop_duplicates(["model", "row"])
     columns = ["simulation", "lower", "upper"]
-    curves = {name: first[first["model"] == name].set_index("row").sort_index()[columns] for name in names}
-    caption = "Each point is predicted by a fit that did not see it. Bands hold 95 % of new measurements."
+    curves = {
+        name: first[first["model"] == name].set_index("row").sort_index()[columns] for name in names
+    }
+    caption = (
+        "Each point is predicted by a fit that did not see it. Bands hold 95 % of new measurements."
+    )
     return series_plots(result.models[names[0]], "predictions", caption, curves)
 
 
@@ -105,7 +153,9 @@ def _layout(result: "CrossValidation") -> Plot:
     titles = [named[by][key].name if by in named else f"{key:g}" for key in keys]
     held_out = np.array([np.isin(np.arange(len(keys)), codes[fold.test_rows]) for fold in folds])
     caption = f"Each {by} that a fold holds out is blue. The rest, in grey, train."
-    return Plot("folds", caption, partial(fold_chart, titles, [fold.name for fold in folds], held_out))
+    return Plot(
+        "folds", caption, partial(fold_chart, titles, [fold.name for fold in folds], held_out)
+    )
 
 
 def _estimates(result: "CrossValidation", name: str, number: int) -> list[Plot]:
@@ -120,9 +170,21 @@ def _estimates(result: "CrossValidation", name: str, number: int) -> list[Plot]:
         status: [part["ratio"][part["parameterId"] == key].to_numpy() for key in spread.index]
         for status, part in table.groupby("status", sort=False)
     }
-    groups = {status: groups[status] for status in ("fitted", "undetermined", "calibrated") if status in groups}
-    caption = f"Estimates of {name}, one point for each fold, with the least stable parameters first."
-    draw = partial(dot_chart, list(spread.index), groups, "estimate in a fold / estimate from all data", logarithmic=True)
+    groups = {
+        status: groups[status]
+        for status in ("fitted", "undetermined", "calibrated")
+        if status in groups
+    }
+    caption = (
+        f"Estimates of {name}, one point for each fold, with the least stable parameters first."
+    )
+    draw = partial(
+        dot_chart,
+        list(spread.index),
+        groups,
+        "estimate in a fold / estimate from all data",
+        logarithmic=True,
+    )
     return [Plot(f"estimates_{number + 1}", caption, draw)]
 
 

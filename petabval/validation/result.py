@@ -45,17 +45,27 @@ class CrossValidation(Split):
     def verdict(self) -> list[str]:
         best, *rivals = self.ranking.itertuples()
         sentences = []
-        if worse := [f"{r.model} (by {-r.difference:.1f}, p = {r.p:.2g})" for r in rivals if r.verdict == "worse"]:
-            sentences.append(f"{best.model} predicts the held-out data better than {listing(worse)}.")
+        if worse := [
+            f"{r.model} (by {-r.difference:.1f}, p = {r.p:.2g})"
+            for r in rivals
+            if r.verdict == "worse"
+        ]:
+            sentences.append(
+                f"{best.model} predicts the held-out data better than {listing(worse)}."
+            )
         if tied := [r.model for r in rivals if r.verdict == "tied"]:
-            sentences.append(f"{best.model} has the top score, but the held-out data cannot tell it from {listing(tied)}.")
+            sentences.append(
+                f"{best.model} has the top score, but the held-out data cannot tell it from {listing(tied)}."
+            )
         sentences += [
             f"{best.model} scores {-r.difference:.1f} above {r.model}, but the comparison is undecided: {r.reason}."
             for r in rivals
             if r.verdict == "undecided"
         ]
         if len(worse) < len(rivals):
-            sentences.append(f"{self.recommended} is the simplest model that is not shown to be worse.")
+            sentences.append(
+                f"{self.recommended} is the simplest model that is not shown to be worse."
+            )
         sentences.append(self.describe_adequacy(self.recommended))
         return ["Approximate: " * self.run["approximate"] + sentences[0], *sentences[1:]]
 
@@ -78,7 +88,10 @@ class CrossValidation(Split):
         def vector(cell: str) -> np.ndarray:
             return np.array(cell.split(";") if cell else [], dtype=float)
 
-        return [Start(r.kind, vector(r.x0), vector(r.x), r.value, r.loglik, r.gradients) for r in rows.itertuples()]
+        return [
+            Start(r.kind, vector(r.x0), vector(r.x), r.value, r.loglik, r.gradients)
+            for r in rows.itertuples()
+        ]
 
     def full_fit(self, model: str) -> dict[str, float]:
         """The estimates from all the data."""

@@ -1,0 +1,62 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+
+from petabval.parallel import Runner, together
+from petabval.store.journal import Journal
+
+
+def doubling(start, rounds):
+    value = start
+    for _ in range(rounds):
+        value = sum((yield [partial(int, value), partial(int, value)]))
+    return value
+
+
+@pytest.mark.parametrize("runner", [Runner(1), Runner(2), Runner(executor=ThreadPoolExecutor(3))])
+def test_plans_get_their_own_results_on_any_executor(runner):
+    assert runner.drive("", [doubling(1, 3), doubling(5, 0), doubling(3, 1)]) == [8, 5, 6]
+    assert runner.run("", together([doubling(1, 3), doubling(5, 0), doubling(3, 1)])) == [8, 5, 6]
+
+
+def test_a_crash_costs_only_its_own_task():
+    runner = Runner(2)
+    assert runner.map(
+        "", [partial(abs, -1), partial(os._exit, 1), partial(abs, -3), partial(abs, -4)]
+    ) == [1, None, 3, 4]
+    assert any("killed its worker twice" in warning for warning in runner.warnings)
+
+
+def test_a_task_that_crashes_once_is_run_again(tmp_path):
+    def flaky():
+        if not (tmp_path / "crashed").exists():
+            (tmp_path / "crashed").touch()
+            os._exit(1)
+        return 7
+
+    runner = Runner(2)
+    assert runner.map("", [flaky]) == [7]
+    assert runner.warnings == ["A worker died, and its task was run again."]
+
+
+def test_an_error_in_a_task_is_not_swallowed():
+    with pytest.raises(ZeroDivisionError):
+        Runner(2).map("", [partial(divmod, 1, 0)])
+
+
+def test_finished_tasks_are_not_repeated(tmp_path):
+    calls = []
+
+    def task(value):
+        calls.append(value)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return value
+
+    journal, tasks = Journal(tmp_path / "journal"), [partial(task, i) for i in range(4)]
+    with pytest.raises(KeyboardInterrupt):
+        Runner(journal=journal).map("stage", tasks)
+    assert Runner(journal=journal).map("stage", tasks) == [0, 1, 2, 3]
+    assert calls == [0, 1, 2, 2, 3]
