@@ -16,7 +16,7 @@ from petabval.hidden.spline import Knots
 from petabval.parallel import Runner
 from petabval.problem import ProblemLike, load_rivals
 from petabval.repairs import Repair
-from petabval.repairs.analysis import Wishes, mend
+from petabval.repairs.analysis import Wishes, confirmation_layout, mend
 from petabval.report import Page, Section
 from petabval.results import Execution, Result, execute
 from petabval.results.execution import part_record
@@ -158,7 +158,7 @@ def check(
             return analyse(problem, setup, "bden", seed, runner, own)
 
         steps: dict[str, Callable[[dict[str, Any]], Result]] = {
-            "repair": lambda own: mend(problem, wishes, layout, search, seed, runner, own),
+            "repair": lambda own: mend(problem, wishes, confirmation_layout(chosen, problem), search, seed, runner, own),
             "hidden": hidden,  # last, since sampling takes whatever is left of a time budget
         }
         parts: dict[str, Any] = {}

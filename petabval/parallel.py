@@ -11,6 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import loky
@@ -136,7 +137,7 @@ class Runner:
         self.jobs = jobs or (10_000 if executor else loky.cpu_count())
         self.is_local = executor is None
         if executor is None and self.jobs > 1:
-            executor = _local_workers(self.jobs, os.environ.get("PETABVAL_CACHE"), os.getcwd())
+            executor = _local_workers(self.jobs, os.environ.get("PETABVAL_CACHE"), Path.cwd())
         self._executor, self._journal, self._show = executor, journal, show_progress
         self.deadline = deadline
         self.warnings: list[str] = []
@@ -192,7 +193,7 @@ class Runner:
         queue: deque[tuple[_Batch, int, str]] = deque()
         outcomes: dict[int, T] = {}
         rounds = [0] * len(plans)
-        done = issued = 0
+        issued = 0
 
         def advance(plan: int, results: list[Any] | None) -> None:
             nonlocal issued
@@ -212,9 +213,8 @@ class Runner:
 
         for plan in range(len(plans)):
             advance(plan, None)
-        for batch, index, result in self._results(queue):
+        for done, (batch, index, result) in enumerate(self._results(queue), 1):
             batch.results[index] = result
-            done += 1
             if len(batch.results) == len(batch.tasks):
                 advance(batch.plan, [batch.results[i] for i in range(len(batch.tasks))])
             if update:

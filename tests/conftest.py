@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from petabval.hidden.sampler import Effort
+
 
 @pytest.fixture(scope="session")
 def shared():
@@ -27,3 +29,11 @@ def no_compile(monkeypatch, tmp_path):
     monkeypatch.setenv("PETABVAL_CACHE", str(tmp_path / "cache"))
     yield
     assert not (tmp_path / "cache").exists()
+
+
+@pytest.fixture
+def short_chains(monkeypatch):
+    effort = Effort(
+        effective_samples=100, anchors=24, warm_up=15, phases=2, first_round=100, max_sweeps=200
+    )
+    monkeypatch.setattr("petabval.hidden.analysis.Effort", lambda: effort)

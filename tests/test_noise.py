@@ -22,8 +22,8 @@ def test_density_and_samples_are_scipys(transformation, laplace):
     data, y, sigma = rng.uniform(0.2, 3, (3, n))
     reference = REFERENCES[transformation, laplace](y, sigma)
     assert noise.loglik(data, y, sigma) == pytest.approx(reference.logpdf(data))
-    assert stats.kstest(reference.cdf(noise.sample(y, sigma, rng)), "uniform").pvalue > 0.01
-    assert stats.kstest(reference.cdf(noise.sample(y, 1.5 * sigma, rng)), "uniform").pvalue < 0.01
+    assert stats.kstest(reference.cdf(noise.sample(y, sigma, rng)), "uniform").pvalue > 0.001
+    assert stats.kstest(reference.cdf(noise.sample(y, 1.5 * sigma, rng)), "uniform").pvalue < 0.001
 
 
 def test_student_t_is_a_normal_with_its_variance_integrated_out():

@@ -29,7 +29,7 @@ class JointPrior:
         self.centre = (self.lower + self.upper) / 2
         self.sd = (self.upper - self.lower) / np.sqrt(12)
         self._log_mass = np.zeros(len(space))
-        for index in np.flatnonzero(self.informative):
+        for index in np.flatnonzero(self.informative).tolist():
             prior = priors[index]
             assert prior is not None
             quantiles, mass = self._quantiles(
@@ -44,10 +44,10 @@ class JointPrior:
     @np.errstate(all="ignore")
     def _quantiles(self, index: int, prior: Prior, levels: np.ndarray) -> tuple[np.ndarray, float]:
         """Scaled quantiles of the prior cut to the bounds, and the mass that the bounds keep."""
-        space, distribution = self.space, prior.distribution()
-        one = Space([space.parameters[index]])
+        parameter, distribution = self.space.parameters[index], prior.distribution()
+        one, limits = Space([parameter]), np.array([parameter.lower, parameter.upper])
         bounds = np.concatenate([one.lower, one.upper])
-        low, high = distribution.cdf(bounds if prior.on_scale else one.linear(bounds))
+        low, high = distribution.cdf(one.scaled(limits) if prior.on_scale else limits)
         if high <= low:  # the bounds lie far in a tail
             return bounds[0] + levels * (bounds[1] - bounds[0]), 1.0
         values = distribution.ppf(low + levels * (high - low))

@@ -4,7 +4,7 @@ Proposals come from a linearised model, and each is accepted or refused on the t
 the chain is exact. The anchor in use is an auxiliary variable, drawn anew in every sweep.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -31,7 +31,7 @@ class ChainState:
     hops: int = 1  # in each sweep
     log_steps: dict[str, float] = field(default_factory=dict)
     tried: Counter[str] = field(default_factory=Counter)
-    accepted: Counter[str] = field(default_factory=Counter)
+    accepted: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
 
 @dataclass(frozen=True)

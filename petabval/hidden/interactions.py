@@ -65,7 +65,7 @@ def find_interactions(
         @ basis.T
     )
     chance = [np.sort(np.abs(_best_lag(prior, course)[0])) for course in courses.mean(axis=0)]
-    on = inputs.any(axis=(2, 3))
+    on = np.abs(inputs).max(axis=(2, 3)) > 0
     rows = []
     for target in np.flatnonzero(on.any(axis=0)):
         own, among = inputs[on[:, target], target], courses[on[:, target]]

@@ -18,6 +18,7 @@ _LAMBDA2 = 0.01
 _RELEVANT = 15.0  # in log posterior mass below the best
 _MAX_ACTIVE = 8
 _STRIDE = 2.0
+_QUIETER = 0.15
 _PLATEAU = 8.0
 
 
@@ -43,52 +44,52 @@ def find_modes(
     (empty,) = yield [partial(fit_mode, shared, starts[0], nothing, deadline)]
     if empty is None:
         raise SimulationError("the fitted model has no usable sensitivities")
-    modes, tried = [empty], {empty.active}
-    previous = None
-    while (
-        modes[0] is not previous
-        and len(modes[0].active) < _MAX_ACTIVE
-        and (previous is None or time.time() < deadline)
-    ):
-        previous = modes[0]
-        proposals = _promising(model, previous, tried, width)
+    modes, tried, parent = [empty], {empty.active}, None
+    while modes[0] is not parent and len(modes[0].active) < _MAX_ACTIVE:
+        parent = modes[0]
+        proposals = _promising(model, parent, tried, width)
         tried |= {hyper.active for hyper in proposals}
-        # An input can stand in for a whole reaction, so one set may have distant optima.
-        others = [
-            x
-            for x in (starts[1:] if previous is empty else starts[:1])
-            if _are_apart(model, x, previous.anchor.x)
-        ]
-        pairs = [
-            (x, h)
-            for rank, h in enumerate(proposals)
-            for x in [previous.anchor.x, *others * (rank < width / 2)]
-        ]
-        for mode in filter(
-            None, (yield [partial(fit_mode, shared, x, hyper, deadline) for x, hyper in pairs])
-        ):
-            if all(
-                m.active != mode.active or _are_apart(model, m.anchor.x, mode.anchor.x)
-                for m in modes
-            ):
+        attempts = _attempts(model, parent, proposals, starts, width)
+        results = yield [partial(fit_mode, shared, x, hyper, deadline) for x, hyper in attempts]
+        for mode in filter(None, results):
+            same = (m for m in modes if m.active == mode.active)
+            if all(_are_apart(model, m.anchor.x, mode.anchor.x) for m in same):
                 modes.append(mode)
         modes.sort(key=lambda mode: -mode.log_mass)
+        if time.time() > deadline:
+            break
     single = next((m for m in modes if len(m.active) == 1), None)
-    return [
-        m
-        for i, m in enumerate(modes)
-        if m is empty
-        or m is single
-        or (m.log_mass > modes[0].log_mass - _RELEVANT and i < 2 * width)
-    ]
+    relevant = [m for m in modes[: 2 * width] if m.log_mass > modes[0].log_mass - _RELEVANT]
+    return [m for m in modes if any(m is kept for kept in (empty, single, *relevant))]
+
+
+def _attempts(
+    model: InputModel, parent: Mode, proposals: list[Hyper], starts: list[np.ndarray], width: int
+) -> list[tuple[np.ndarray, Hyper]]:
+    """Where to start the fit of each proposal. One set of states may have distant optima."""
+    x, leading = parent.anchor.x, proposals[: (width + 1) // 2]
+    attempts = [(x, hyper) for hyper in proposals]
+    # An input can stand in for a whole reaction, at other parameter values.
+    others = [s for s in (starts[:1] if parent.active else starts[1:]) if _are_apart(model, s, x)]
+    attempts += [(start, hyper) for start in others for hyper in leading]
+    # Estimated noise that has swallowed a misfit is an optimum too, which small inputs do not leave.
+    if not parent.active and (noise := noise_parameters(model, x)).any():
+        quiet = _rescaled(model, x, noise, _QUIETER)
+        attempts += [(quiet, replace(h, tau2=np.maximum(h.tau2, 1.0))) for h in leading]
+    return attempts
 
 
 def _are_apart(model: InputModel, a: np.ndarray, b: np.ndarray) -> bool:
-    return bool(
-        (np.abs(a - b) > 0.5 * model.space.decade(a))[
-            model.plain.free & model.predictor.dynamic
-        ].any()
-    )
+    return bool((np.abs(a - b) > 0.4 * model.space.decade(a))[model.parameters].any())
+
+
+def _rescaled(
+    model: InputModel, x: np.ndarray, which: np.ndarray, factors: np.ndarray | float
+) -> np.ndarray:
+    values = model.space.linear(x)
+    values[which] *= factors
+    scaled = np.clip(model.space.scaled(values), model.prior.lower, model.prior.upper)
+    return np.where(which, scaled, x)
 
 
 def _promising(model: InputModel, mode: Mode, tried: set[Active], width: int) -> list[Hyper]:
@@ -110,7 +111,7 @@ def _promising(model: InputModel, mode: Mode, tried: set[Active], width: int) ->
     return [
         hyper
         for rank, (value, hyper) in enumerate(scored[:width])
-        if value > floor or not (rank or mode.active)
+        if value > floor or (rank < 2 and not mode.active)
     ]
 
 
@@ -232,12 +233,4 @@ def _update_noise(model: InputModel, anchor: Anchor, held: np.ndarray) -> np.nda
     ratio = (
         (model.weights(residuals) * residuals**2) @ share / np.maximum((1 - leverage) @ share, 0.5)
     )
-    factor = np.ones(len(x))
-    factor[held] = np.clip(np.nan_to_num(np.sqrt(ratio), nan=1), 0.2, 5)
-    return np.where(
-        held,
-        np.clip(
-            model.space.scaled(model.space.linear(x) * factor), model.prior.lower, model.prior.upper
-        ),
-        x,
-    )
+    return _rescaled(model, x, held, np.clip(np.nan_to_num(np.sqrt(ratio), nan=1), 0.2, 5))

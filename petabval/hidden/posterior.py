@@ -55,7 +55,7 @@ class InputModel:
         self.data, self.noise = design.data, design.noise
         self.all_knots = np.vectorize(self.space.index.get, otypes=[int])(augmented.knot_ids)
         # An input can be seen if it reaches an observable through any chain of influence.
-        self.visible = self.predictor.dynamic[self.all_knots].any(axis=(1, 2))
+        self.visible = self.predictor.dynamic[self.all_knots].max(axis=(1, 2))
         self.states = [
             name for name, seen in zip(augmented.states, self.visible, strict=True) if seen
         ]

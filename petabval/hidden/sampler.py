@@ -109,7 +109,7 @@ def warm_up(
 def advance(
     atlas: Shared[Atlas], state: ChainState, count: int, thin: int, deadline: float
 ) -> tuple[ChainState, list[tuple[np.ndarray, ...]]]:
-    state, draws = copy.deepcopy(state), []
+    state, draws = copy.deepcopy(state), list[tuple[np.ndarray, ...]]()
     for chain in islice(_sweeps(atlas, state, count, deadline, adapt=False), 0, None, thin):
         model, x, hyper = chain.model, state.x, state.hyper
         on = np.zeros(len(model.states), dtype=bool)

@@ -1,6 +1,7 @@
 """Summary charts."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,12 +20,12 @@ def _rows(names: Sequence[str], per_row: float = 0.17) -> tuple[Figure, Axes]:
     return figure, ax
 
 
-def _legend(figure: Figure, handles: Mapping[str, object]) -> None:
+def _legend(figure: Figure, handles: Mapping[str, Any]) -> None:
     if len(handles) > 1:
         names = [shorten(name, 40) for name in handles]
         figure.legend(
             list(handles.values()), names, loc="outside upper center", ncols=min(len(names), 4)
-        )  # type: ignore[arg-type]
+        )
 
 
 def dot_chart(
@@ -105,7 +106,7 @@ def fold_chart(columns: Sequence[str], folds: Sequence[str], held_out: np.ndarra
     )  # fmt: skip
     for axis, names, most in ((ax.xaxis, columns, 60), (ax.yaxis, folds, 25)):
         shown = np.arange(0, len(names), -(-len(names) // most))
-        axis.set_ticks(shown + 0.5, [shorten(names[i], 26) for i in shown])
+        axis.set_ticks(shown + 0.5, [shorten(names[i], 26) for i in shown.tolist()])
     ax.tick_params(axis="x", labelrotation=90)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

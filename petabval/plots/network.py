@@ -1,6 +1,7 @@
 """A reaction network with a value on each state."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -30,7 +31,7 @@ def network_chart(
     side = float(np.clip(1.5 * np.sqrt(len(labels)), 3, 9))
     figure, ax = single(side + 2.5, side)
     for source, target, flows in edges:
-        style = {"linestyle": "-" if flows else ":", "color": "#555555" if flows else "#999999"}
+        style: dict[str, Any] = {"linestyle": "-" if flows else ":", "color": "#555555" if flows else "#999999"}
         ax.add_patch(
             FancyArrowPatch(
                 places[source],
@@ -43,14 +44,15 @@ def network_chart(
                 linewidth=0.8,
                 **style,
             )
-        )  # type: ignore[arg-type]
+        )
     shades = ScalarMappable(cmap=colormaps["Oranges"])
     shades.set_clim(0, 1)
     for name, label in labels.items():
         value = values.get(name, np.nan)
         fill = "white" if np.isnan(value) else shades.to_rgba(np.array(value))
         ax.scatter(
-            *places[name],
+            places[name][0],
+            places[name][1],
             s=230,
             color=fill,
             edgecolors="black",

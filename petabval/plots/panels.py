@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -36,7 +37,7 @@ class Panel:
 def panel_grid(panels: Sequence[Panel], columns: int = 4) -> Figure:
     figure, axes = grid(len(panels), columns)
     labels = list(dict.fromkeys(curve.label for panel in panels for curve in panel.curves))
-    handles: dict[str, object] = {}
+    handles: dict[str, Any] = {}
     for ax, panel in zip(axes, panels, strict=True):
         for curve in panel.curves:
             handles[curve.label] = _draw_curve(ax, curve, labels.index(curve.label), panel)
@@ -47,11 +48,11 @@ def panel_grid(panels: Sequence[Panel], columns: int = 4) -> Figure:
             )
         _finish(ax, panel)
     names = [shorten(label, 40) for label in handles]
-    figure.legend(list(handles.values()), names, loc="upper center", ncols=min(len(names), 6))  # type: ignore[arg-type]
+    figure.legend(list(handles.values()), names, loc="upper center", ncols=min(len(names), 6))
     return figure
 
 
-def _draw_curve(ax: Axes, curve: Curve, index: int, panel: Panel) -> object:
+def _draw_curve(ax: Axes, curve: Curve, index: int, panel: Panel) -> Any:
     shade = colour(index)
     if panel.categories or len(curve.x) == 1:
         x = curve.x + 0.15 * (index + 1) * bool(panel.categories)

@@ -55,8 +55,9 @@ def read_table(path: Path, required: Iterable[str], optional: Iterable[str] = ()
     header_place = next(iter(lines))
     header = lines.pop(header_place)
     _check_header(header_place, header, list(required), list(optional))
-    table = pd.DataFrame(list(lines.values()), index=list(lines), dtype=object)
-    table = table.reindex(columns=range(max(len(header), table.shape[1]))).astype(object).fillna("")
+    width = max(map(len, [header, *lines.values()]))
+    padded = [cells + [""] * (width - len(cells)) for cells in lines.values()]
+    table = pd.DataFrame(padded, index=list(lines), columns=range(width), dtype=object)
     named = [i for i, name in enumerate(header) if name]
     for place in table.index[(table.drop(columns=named) != "").any(axis=1)]:
         raise InputError(f"{place}: a cell stands in a column that has no header.")
@@ -83,7 +84,7 @@ def as_text(frame: pd.DataFrame, label: str) -> pd.DataFrame:
     """A table of typed values as a table of text."""
     if frame.index.name is not None:
         frame = frame.reset_index()
-    text = frame.astype(object).map(lambda v: "" if pd.isna(v) else str(v).strip())
+    text = frame.astype(object).map(lambda v: "" if pd.isna(v) else str(getattr(v, "value", v)).strip())
     places = [f"{label}, row {i + 1}" for i in range(len(text))]
     return text.astype(object).set_axis(places, axis=0)
 

@@ -17,7 +17,7 @@ from petabval.repairs.result import Repair
 from petabval.repairs.step import repair_step
 from petabval.results import Execution, execute
 from petabval.simulate import SimulationError
-from petabval.splits import Layout, Splitter, StratifiedSplit
+from petabval.splits import Layout, Splitter, StratifiedSplit, TimeSplit
 
 MAX_STATES = 100
 
@@ -77,7 +77,7 @@ def repair(
     loaded, wishes = load_problem(problem), Wishes(candidates, forbid, only_candidates, max_edits)
     wishes.edits(loaded)
     chosen = splitter or StratifiedSplit(seed=seed)
-    layout = chosen.layout(loaded)
+    layout = confirmation_layout(chosen, loaded)
     options = asdict(wishes) | {"splitter": chosen, "starts": starts, "seed": seed}
 
     def compute(runner: Runner, record: dict[str, Any]) -> Repair:
@@ -86,6 +86,18 @@ def repair(
         )
 
     return execute(Repair, "repair", [loaded], options, execution, compute)
+
+
+def confirmation_layout(splitter: Splitter, problem: Problem) -> Layout:
+    """Without conditions to hold out, time points take turns.
+
+    A whole block of time often holds all that determines some rate. Its score then says how
+    the fit happened to extrapolate, and can refute the right edit by thousands.
+    """
+    layout = splitter.layout(problem)
+    if isinstance(splitter, StratifiedSplit) and layout.by == "time":
+        return TimeSplit(always_train=splitter.always_train, interleaved=True).layout(problem)
+    return layout
 
 
 def mend(

@@ -66,6 +66,10 @@ class Repair(Result):
         ]
         if len(same := table["description"][table["group"] == best["group"]][1:]):
             sentences.append(f"The data cannot tell it from: {listing(same, 5)}.")
+        refuted = (table["cv_gain"] <= 0) & (table["delta_bic"] > best["delta_bic"])
+        if refuted.any():
+            names = listing(table["description"][refuted], 5)
+            sentences.append(f"These fit better still, but fail on held-out data: {names}.")
         return sentences
 
     def _unmended(self, table: pd.DataFrame, facts: dict[str, Any], further: bool) -> list[str]:

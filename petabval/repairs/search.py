@@ -10,6 +10,7 @@ import numpy as np
 
 from petabval.fitting.descent import Goal
 from petabval.fitting.multistart import local_fit
+from petabval.fitting.objective import Point
 from petabval.parallel import Plan, Shared, together
 from petabval.repairs.edits import Edit
 from petabval.repairs.screening import Lead, Screen, screen_candidates
@@ -86,7 +87,7 @@ def refit(
     own, bench = screen.value, screen.value.shared.value
     if edit and time.time() > goal.deadline:
         return None
-    objective, points = bench.objective(edit), []
+    objective, points = bench.objective(edit), list[Point]()
     for x, strength in starts:
         start = np.where(bench.own, x, own.x)
         start = bench.with_edit(start, edit, own.scales, strength) if edit else start
@@ -159,7 +160,7 @@ def search_edits(
         if r.free.any()
     ]
     better = {r.edit: r for r in filter(None, (yield tasks))}
-    original, *refits = (
+    final, *others = (
         max(r, better.get(r.edit, r), key=lambda r: r.loglik) for r in [original, *findings.refits]
     )
-    return Findings(original, refits, levels).ranked()
+    return Findings(final, others, levels).ranked()

@@ -1,7 +1,7 @@
 """One step of a repair: from a problem to its supported edits, confirmed on held-out data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -24,23 +24,13 @@ from petabval.splits import Layout
 from petabval.validation.folds import run_folds
 from petabval.validation.tables import Scoring
 
-CONFIRMED = 5  # edits that go on to cross-validation
+_ALWAYS_CONFIRMED = 3  # edits that go on to cross-validation, with any that tie with the first
+_MOST_CONFIRMED = 6
+_CONFIRMING_STARTS = 4
 SAME_EVIDENCE = 6.0  # edits this close in BIC cannot be told apart
-COLUMNS = {
-    "edit": str,
-    "reactionId": str,
-    "reactants": str,
-    "products": str,
-    "modifier": str,
-    "rate": str,
-}
-COLUMNS |= {
-    "chi2": float,
-    "delta_bic": float,
-    "cv_gain": float,
-    "constant": float,
-    "description": str,
-}
+_TEXTS = ["edit", "reactionId", "reactants", "products", "modifier", "rate"]
+_NUMBERS = ["chi2", "delta_bic", "cv_gain", "constant"]
+COLUMNS = dict.fromkeys(_TEXTS, "str") | dict.fromkeys(_NUMBERS, "float") | {"description": "str"}
 
 
 @dataclass(frozen=True)
@@ -91,7 +81,11 @@ def repair_step(
     def chi2(y: np.ndarray) -> float:
         return float((noise.residuals(data, y, original.sigma) ** 2).sum())
 
-    contenders = findings.contenders()[:CONFIRMED]
+    contenders = [
+        refit
+        for rank, refit in enumerate(findings.contenders()[:_MOST_CONFIRMED])
+        if rank < _ALWAYS_CONFIRMED or refit.bic < findings.contenders()[0].bic + SAME_EVIDENCE
+    ]
     outside = clues.single and is_outside(
         clues.single, findings, (contenders or [original])[0], chi2
     )
@@ -167,13 +161,15 @@ def _confirm(
     problems = [
         bench.as_problem(f"model{i}", r.x, r.free) for i, r in enumerate([original, *contenders])
     ]
-    outcomes = run_folds(prepare(problems, runner), layout.folds, search, seed, runner)
-    scoring = Scoring(problems, layout.folds, outcomes)
-    totals = scoring.scores.sum(axis=1) / scoring.n_repeats
-    return {
-        refit.edit: float(total - totals[0])
-        for refit, total in zip(contenders, totals[1:], strict=True)
-    }
+    brief = replace(search, starts=search.starts or _CONFIRMING_STARTS)
+    outcomes = run_folds(prepare(problems, runner), layout.folds, brief, seed, runner)
+    scoring, gains = Scoring(problems, layout.folds, outcomes), {}
+    for model, refit in enumerate(contenders, 1):
+        # A prediction that rests on an undetermined parameter tests neither model.
+        tested = ~(scoring.held_out(0, "undetermined") | scoring.held_out(model, "undetermined"))
+        gain = (scoring.scores[model] - scoring.scores[0])[tested if tested.any() else ...]
+        gains[refit.edit] = float(gain.sum() / scoring.n_repeats)
+    return gains
 
 
 def _constant(bench: Workbench, refit: Refit, scales: Scales) -> float:

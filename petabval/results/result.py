@@ -104,7 +104,7 @@ class Result:
         }
         for folder, problem in self.problems.items():
             files |= problem_files(folder, problem)
-        drawn = {}
+        drawn: dict[str, bytes] = {}
         for folder, part in self.parts().items():
             own = part.files()
             files |= {

@@ -41,14 +41,13 @@ class Engine:
         self._amici = sundials
         self._model = model = load_module(kernel).get_model()
         self.n_states = len(kernel.system.states)
-        layout = (
-            model.get_state_ids(),
-            model.get_fixed_parameter_ids(),
-            model.get_free_parameter_ids(),
-        )
-        states = [kernel.names[name].name for name in kernel.system.states]
-        if list(map(list, layout)) != [states, kernel.fixed_ids, kernel.free_ids]:
-            raise RuntimeError("AMICI has reordered the model's states or parameters.")
+        layout = [list(model.get_fixed_parameter_ids()), list(model.get_free_parameter_ids())]
+        if layout != [kernel.fixed_ids, kernel.free_ids]:
+            raise RuntimeError("AMICI has reordered the model's parameters.")
+        # AMICI puts the targets of events first.
+        ours = [kernel.names[name].name for name in kernel.system.states]
+        self._to_amici = np.array([ours.index(name) for name in model.get_state_ids()])
+        self._from_amici = np.argsort(self._to_amici)
         # Newton's method fails on conserved totals, and may find an unstable state.
         model.set_steady_state_computation_mode(sundials.SteadyStateComputationMode.integrationOnly)
         model.set_steady_state_sensitivity_mode(sundials.SteadyStateSensitivityMode.integrationOnly)
@@ -81,7 +80,7 @@ class Engine:
         if not (np.isfinite(x0).all() and np.isfinite(constants).all()):
             raise SimulationError("an initial value or a constant is not finite")
         model.set_fixed_parameters(constants.tolist())
-        model.set_initial_state(x0.tolist())
+        model.set_initial_state(x0[self._to_amici].tolist())
         model.set_t0(start)
         model.set_timepoints(times.tolist())
 
@@ -89,7 +88,7 @@ class Engine:
         if columns != self._columns:
             self._model.set_parameter_list(columns)
             self._columns = columns
-        self._model.set_unscaled_initial_state_sensitivities(sx0.ravel().tolist())
+        self._model.set_unscaled_initial_state_sensitivities(sx0[:, self._to_amici].ravel().tolist())
 
     def _run(self, solver: Any, data: Any = None) -> Any:
         # The call below the Python wrapper, which would log every failed trial step.
@@ -114,11 +113,11 @@ class Engine:
         if sx0 is not None and columns:
             self._seed(columns, sx0)
         result = self._run(solver)
-        # A view of AMICI's memory. Reading it element by element takes a third of a solve.
+        # Copied from a view of AMICI's memory. Reading it element by element takes a third of a solve.
         view = self._amici.stdVec2ndarray
-        x = view(result.x, len(run.times), self.n_states).copy()
+        x = view(result.x, len(run.times), self.n_states)[:, self._from_amici]
         shape = (len(x), len(columns), self.n_states)
-        sx = view(result.sx, *shape).copy() if columns else np.zeros(shape)
+        sx = view(result.sx, *shape)[..., self._from_amici] if columns else np.zeros(shape)
         if not (np.isfinite(x).all() and np.isfinite(sx).all()):
             raise SimulationError("the solution is not finite")
         return x, sx
@@ -143,7 +142,8 @@ class Engine:
         data = self._amici.ExpData(self._model.get())
         data.set_measurements((outputs - variance * weights / scale).ravel().tolist())
         data.set_noise_scales(float(np.sqrt(variance)))
-        return -scale * np.array(self._run(solver, data).sllh)
+        result = self._run(solver, data)  # it owns the memory that is read next
+        return -scale * np.array(result.sllh)
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,7 @@ class Stage:
         sole = np.flatnonzero(np.count_nonzero(mixing, axis=1) == 1)
         carried, first = np.unique(np.abs(mixing[sole]).argmax(axis=1), return_index=True)
         sx0[sole[first]] = (d_x0[:, carried] * mixing[sole[first], carried]).T
-        alone = d_x0.any(axis=0)
+        alone = np.abs(d_x0).max(axis=0) > 0
         alone[carried] = False
         shifts = moving.tolist() + [n_tunable] * int(alone.sum())
         mixing = np.concatenate([mixing, np.eye(len(alone))[alone]])

@@ -33,25 +33,28 @@ def _count_folds(asked: int | None, available: int, what: str) -> int:
 
 @dataclass(frozen=True)
 class TimeSplit(Splitter):
-    """Hold out contiguous blocks of time, with all their replicates."""
+    """Hold out contiguous blocks of time, with all their replicates.
+
+    With `interleaved`, the time points take turns instead, which asks only for interpolation.
+    """
 
     n_folds: int | None = None
     _: KW_ONLY
     always_train: str | None = None
+    interleaved: bool = False
 
     def layout(self, problem: Problem) -> Layout:
         design = problem.design
         counts = design.rows["time"].groupby(design.units).transform("nunique").to_numpy()
         allowed = self._allowed_rows(design) & (counts > 1)
         n_folds = _count_folds(self.n_folds, int(counts[allowed].max(initial=1)), "time points")
-        blocks = time_blocks(design, n_folds)
+        blocks, what = time_blocks(design, n_folds), "blocks of time"
+        if self.interleaved:
+            ranks = design.rows["time"].groupby(design.units).rank(method="dense")
+            blocks, what = ranks.to_numpy(int) % n_folds, "interleaved sets of time points"
         tests = [(f"fold{k + 1}", allowed & (blocks == k), 0) for k in range(n_folds)]
-        return Layout.of(
-            problem,
-            "time",
-            tests,
-            [f"{n_folds} blocks of time are held out in turn. {_TESTS_LESS}"],
-        )
+        note = f"{n_folds} {what} are held out in turn. {_TESTS_LESS}"
+        return Layout.of(problem, "time", tests, [note])
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Files that are either whole or absent."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ def write_bytes(path: Path, content: bytes) -> None:
     partial = path.with_name(f".{path.name}{PARTIAL}")
     try:
         partial.write_bytes(content)
-        os.replace(partial, path)
+        partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -39,8 +38,10 @@ def column_types(table: pd.DataFrame) -> dict[str, str]:
 
 def read_saved_table(path: Path, types: dict[str, str]) -> pd.DataFrame:
     """Read with the recorded types, so that ids such as `NA` or `007` stay text."""
-    missing = {name: [""] for name, kind in types.items() if kind == "float64"}
-    return pd.read_csv(
-        path, sep="\t", dtype=types, keep_default_na=False, na_values=missing,
-        float_precision="round_trip",
-    )  # fmt: skip
+    table = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
+    parsers = {
+        "float64": lambda cells: cells.replace("", "nan").astype(object).astype(float),
+        "int64": lambda cells: cells.astype(int),
+        "bool": lambda cells: cells == "True",
+    }
+    return table.assign(**{k: parsers[v](table[k]) for k, v in types.items() if v in parsers})

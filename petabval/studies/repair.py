@@ -273,7 +273,7 @@ def _run_case(
         {"method": method} | key | _judge(ranked, planted, network.states)
         for method, ranked in (("correlations", correlations), ("repair", refits))
     ]
-    rows[1]["exact"] = float(rows[1]["top"] in map(str, edits))
+    rows[1]["exact"] = float(rows[1]["top"] in list(map(str, edits)))
     return rows
 
 

@@ -50,7 +50,7 @@ def _training_levels(factor: Factor, names: list[str]) -> dict[str, list[int]]:
 def _level_names(factor: Factor, conditions: np.ndarray) -> list[str]:
     """What the ids of a level's conditions begin with, if that tells the levels apart."""
     groups = [conditions[factor.codes == level].tolist() for level in range(len(factor.levels))]
-    prefixes = [os.path.commonprefix(group).rstrip("_") for group in groups]
+    prefixes = [os.path.commonprefix(group).rstrip("_") for group in groups]  # noqa: RUF071
     distinct = all(
         sum(name.startswith(p) for name in conditions) == len(g)
         for p, g in zip(prefixes, groups, strict=True)

@@ -96,7 +96,7 @@ def _like_siblings(objective: Objective, x: np.ndarray, trained: np.ndarray) -> 
         for target, value in experiment.settings.items():
             if value in space.index:
                 siblings[target].add(space.index[str(value)])
-    values, guesses = space.linear(x), {}
+    values, guesses = space.linear(x), dict[str, float]()
     for group in siblings.values():
         if known := [values[i] for i in sorted(group) if trained[i]]:
             guesses |= {space.ids[i]: float(np.median(known)) for i in group}

@@ -1,7 +1,7 @@
 """What the report says of a cross-validation."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -76,6 +76,11 @@ def trust(result: "CrossValidation") -> list[str]:
         )
     elif not run["approximate"]:
         sentences.append("Every fold's best fit was reached from more than one start.")
+    if failed := np.isinf(result.starts["value"]).sum():
+        sentences.append(
+            f"{failed} of {len(result.starts)} starts could not be simulated, or ran into the "
+            "solver's step limit."
+        )
     counts = {
         "held-out simulations failed, and score as the worst of the rivals and the baseline": scores[
             "failed_rows"
@@ -149,7 +154,7 @@ def _layout(result: "CrossValidation") -> Plot:
         "time": design.rows["time"],
     }[by]
     codes, keys = pd.factorize(labels, sort=by == "time")
-    named = {"condition": design.experiments, "observable": design.observables}
+    named: dict[str, dict[str, Any]] = {"condition": design.experiments, "observable": design.observables}
     titles = [named[by][key].name if by in named else f"{key:g}" for key in keys]
     held_out = np.array([np.isin(np.arange(len(keys)), codes[fold.test_rows]) for fold in folds])
     caption = f"Each {by} that a fold holds out is blue. The rest, in grey, train."

@@ -87,7 +87,7 @@ def test_problems_are_listed_and_copied_but_never_overwritten(tmp_path, capsys, 
     assert (tmp_path / "hog/hog.xml").read_text() == "my edit"
 
 
-def test_check_writes_the_public_files_and_loads_whole(tmp_path, capsys, monkeypatch):
+def test_check_writes_the_public_files_and_loads_whole(tmp_path, capsys, monkeypatch, short_chains):
     monkeypatch.chdir(tmp_path)
     path = toys.chain(tmp_path / "p.yaml", **toys.chain_tables(doses=(2, 4, 8), truth={"k3": 0.4}))
     assert petabval("check", path, "--jobs", 1) == 0
@@ -112,9 +112,9 @@ def test_check_writes_the_public_files_and_loads_whole(tmp_path, capsys, monkeyp
     assert (out / "cv/figures/predictions.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_format_2_with_several_periods_goes_through_check(shared, tmp_path):
+def test_format_2_with_several_periods_goes_through_check(shared, tmp_path, short_chains):
     source = petab.v2.Problem.from_yaml(shared / "corpus/conformance/v2/0028/_0028.yaml")
-    result = pv.check(source, jobs=1, out=tmp_path, time_budget=60)
+    result = pv.check(source, jobs=1, out=tmp_path)
     assert result.run["skipped"] == {}
     for folder in ("hidden/augmented", "cv/folds/*/fold1/train"):
         (path,) = tmp_path.glob(f"{folder}/problem.yaml")

@@ -29,7 +29,7 @@ def right(request, monkeypatch):
     if not request.param:
         accepts = Chain.accepts
         monkeypatch.setattr(
-            Chain, "accepts", lambda self, ratio: accepts(self, np.asarray(ratio) / 8 + 1)
+            Chain, "accepts", lambda self, ratio: accepts(self, np.zeros(np.shape(ratio)))
         )
     return request.param
 

@@ -144,7 +144,8 @@ def test_a_petab_object_is_read_and_not_modified(tmp_path):
     path = toys.chain(tmp_path / "p.yaml")
     source = petab.Problem.from_yaml(path)
     before = source.measurement_df.copy()
-    pv.StratifiedSplit().split(source)[0].train.measurement_df["measurement"] = 0
+    train = pv.StratifiedSplit().split(source)[0].train
+    train.measurement_df["measurement"] = 0
     pd.testing.assert_frame_equal(source.measurement_df, before)
     assert load_problem(source).design.data == pytest.approx(load_problem(path).design.data)
 

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV := .venv-$(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])')
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench reproduce install
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable '.[test,lint]'
+	touch $@
+
+demo: install
+	$(BIN)/petabval cv hog/full hog/simplified --out results/demo --overwrite
+
+test: install
+	$(BIN)/pytest --quiet --numprocesses 2
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python benchmarks/fits.py
+	$(BIN)/python benchmarks/commands.py
+
+reproduce: install
+	$(BIN)/python benchmarks/hasdemir.py
+	$(BIN)/python benchmarks/engelhardt.py
+	$(BIN)/python benchmarks/error_rates.py
+	$(BIN)/python benchmarks/corpus.py
