@@ -30,7 +30,7 @@ def run(author, budget):
     for name in ("split", "cv", "hidden", "repair"):
         small = ["--starts", 2, "--time-budget", budget, "--jobs", 1] * (name != "split")
         done = command(name, path, "--out", out / name, "--overwrite", *small)
-        outcome = {0: f"{done['seconds']:.0f} s", 2: "refused"}.get(done["status"], "FAILED")
+        outcome = {0: f"{done['cpu']:.0f} s", 2: "refused"}.get(done["status"], "FAILED")
         row |= {name: outcome, "megabytes": max(row.get("megabytes", 0), done["megabytes"])}
         print(author, name, outcome, re.sub(r"\s+", " ", done["output"][-600:]) * (done["status"] != 0), flush=True)
     return row
@@ -44,7 +44,7 @@ def folds_are_valid(author):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("authors", nargs="*", default=[p.name.split("_")[0] for p in sorted(PUBLISHED.glob("*_*/"))])
-    parser.add_argument("--budget", type=float, default=10)
+    parser.add_argument("--budget", type=float, default=15)
     options = parser.parse_args()
     with ThreadPoolExecutor(2) as pool:
         rows = list(pool.map(run, options.authors, [options.budget] * len(options.authors)))

@@ -36,7 +36,7 @@ class Effort:
     first_round: int = 250
     width: int = 6  # sets of states that the search for modes fits at a time
     max_sweeps: int = 4_000  # of each chain
-    seconds: float = 200.0  # of CPU time in all, as `sweep_seconds` reckons it
+    seconds: float = 150.0  # of CPU time in all, as `sweep_seconds` reckons it
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,11 @@ def test_other_units_leave_the_probabilities_as_they_were(tmp_path):
     )
     assert plain["probability"].between(0.05, 0.95).any()
     assert other["probability"].tolist() == pytest.approx(plain["probability"].tolist(), abs=0.08)
-    assert other["area"][0] / 1e-9 == pytest.approx(plain["area"][0], rel=0.2)
+    plain, other = (
+        pv.find_hidden_inputs(planted(tmp_path, **units), method="den", jobs=1).states
+        for units in ({}, {"minute": 3600, "mole": 1e-9})
+    )
+    assert other["area"][0] / 1e-9 == pytest.approx(plain["area"][0], rel=0.02)
 
 
 def test_a_state_that_reaches_no_observable_is_invisible(tmp_path):

@@ -9,6 +9,7 @@ import toys
 from builder import parameter
 from scipy import stats
 
+from petabval.hidden.analysis import summarise
 from petabval.hidden.augment import augment
 from petabval.hidden.chain import Chain
 from petabval.hidden.modes import find_modes
@@ -29,7 +30,7 @@ def right(request, monkeypatch):
     if not request.param:
         accepts = Chain.accepts
         monkeypatch.setattr(
-            Chain, "accepts", lambda self, ratio: accepts(self, np.zeros(np.shape(ratio)))
+            Chain, "accepts", lambda self, ratio: accepts(self, -np.asarray(ratio))
         )
     return request.param
 
@@ -161,6 +162,11 @@ def test_simulation_based_calibration(tmp_path, right):
         draws = draws_of(model, effort, seed)
         drawn = np.column_stack([draws.parameters[0], draws.knots[0, :, :, 0, 3]])[9::10]
         true = np.concatenate([x[template.parameters], x[template.knots][:, 0, 3]])
+        # Draws from the prior would rank uniformly too, but not by their fit to the data.
+        summaries = summarise(model, draws)
+        fits = [model.plain.evaluate(summaries.vector(i), model.accuracy) for i in range(9, 90, 10)]
+        drawn = np.column_stack([drawn, [fit.loglik for fit in fits]])
+        true = np.append(true, model.plain.evaluate(x, model.accuracy).loglik)
         ranks.append((drawn < true).sum(axis=0) + rng.integers((drawn == true).sum(axis=0) + 1))
         errors.append(draws.active[0].mean(axis=0) - on)
     uniform = min(
