@@ -32,18 +32,28 @@ def run(author, budget):
         done = command(name, path, "--out", out / name, "--overwrite", *small)
         outcome = {0: f"{done['cpu']:.0f} s", 2: "refused"}.get(done["status"], "FAILED")
         row |= {name: outcome, "megabytes": max(row.get("megabytes", 0), done["megabytes"])}
-        print(author, name, outcome, re.sub(r"\s+", " ", done["output"][-600:]) * (done["status"] != 0), flush=True)
+        print(
+            author,
+            name,
+            outcome,
+            re.sub(r"\s+", " ", done["output"][-600:]) * (done["status"] != 0),
+            flush=True,
+        )
     return row
 
 
 def folds_are_valid(author):
     written = sorted((RESULTS / "corpus" / author).glob("split/folds/*/*/*/problem.yaml"))
-    return bool(written) and not any(petab.lint_problem(petab.Problem.from_yaml(path)) for path in written)
+    return bool(written) and not any(
+        petab.lint_problem(petab.Problem.from_yaml(path)) for path in written
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("authors", nargs="*", default=[p.name.split("_")[0] for p in sorted(PUBLISHED.glob("*_*/"))])
+    parser.add_argument(
+        "authors", nargs="*", default=[p.name.split("_")[0] for p in sorted(PUBLISHED.glob("*_*/"))]
+    )
     parser.add_argument("--budget", type=float, default=15)
     options = parser.parse_args()
     with ThreadPoolExecutor(2) as pool:

@@ -26,7 +26,9 @@ from builder import sbml, write_problem  # noqa: E402
 def redrawn(problem, seed):
     """New data from the problem's nominal values and its own noise model."""
     _, truth = toys.at_nominal(problem)
-    return problem.with_data(problem.design.noise.sample(truth.y, truth.sigma, np.random.default_rng(seed)))
+    return problem.with_data(
+        problem.design.noise.sample(truth.y, truth.sigma, np.random.default_rng(seed))
+    )
 
 
 def verdicts(problem, seed):
@@ -38,9 +40,21 @@ def verdicts(problem, seed):
     }
     rows = []
     for name, (first, second) in pairs.items():
-        ranking = pv.cross_validate({"a": first, "b": second}, seed=seed, jobs=1).ranking.set_index("model")
-        row = {"rivals": name, "told_apart": (ranking["verdict"] == "worse").any(), "undecided": (ranking["verdict"] == "undecided").any()}
-        rows.append(row | {"first_is_poor": ranking["adequacy"]["a"] == "poor", "second_is_poor": ranking["adequacy"]["b"] == "poor"})
+        ranking = pv.cross_validate({"a": first, "b": second}, seed=seed, jobs=1).ranking.set_index(
+            "model"
+        )
+        row = {
+            "rivals": name,
+            "told_apart": (ranking["verdict"] == "worse").any(),
+            "undecided": (ranking["verdict"] == "undecided").any(),
+        }
+        rows.append(
+            row
+            | {
+                "first_is_poor": ranking["adequacy"]["a"] == "poor",
+                "second_is_poor": ranking["adequacy"]["b"] == "poor",
+            }
+        )
     return rows
 
 
@@ -48,10 +62,15 @@ def cv():
     rows = []
     for count in (3, 9):
         rates = [toys.rate("k1", 0.8), toys.rate("k2", 0.3), toys.parameter("k3", 0, (0, 1), "lin")]
-        problem = load_problem(toys.chain(RESULTS / "toys" / "chain.yaml", doses=toys.DOSES[-count:], parameters=rates))
+        problem = load_problem(
+            toys.chain(RESULTS / "toys" / "chain.yaml", doses=toys.DOSES[-count:], parameters=rates)
+        )
         results = Runner(None).map("", [partial(verdicts, problem, seed) for seed in range(60)])
         rows += [row | {"conditions": count} for result in results for row in result]
-    keep("error_rates_cv", pd.DataFrame(rows).groupby(["conditions", "rivals"], as_index=False).mean())
+    keep(
+        "error_rates_cv",
+        pd.DataFrame(rows).groupby(["conditions", "rivals"], as_index=False).mean(),
+    )
 
 
 def hidden():
@@ -61,7 +80,10 @@ def hidden():
         options = {"noise": 0.05, "cases": 25, "parameter_error": 0.3, "estimate": True}
         study = pv.study_hidden(name, out=RESULTS / "error_rates" / name, **options)
         parts.append(study.summary.assign(problem=name))
-    keep("error_rates_hidden", pd.concat(parts)[["problem", "method", "cases", "found", "coverage", "false_alarms"]])
+    keep(
+        "error_rates_hidden",
+        pd.concat(parts)[["problem", "method", "cases", "found", "coverage", "false_alarms"]],
+    )
 
 
 def pharmacokinetics():
@@ -74,14 +96,29 @@ def pharmacokinetics():
         "return_to_plasma": ("tissue -> plasma", "k_back * tissue"),
     }
     times, doses = [0.25, 0.5, 1, 2, 4, 6, 9, 12, 18, 24], {"low": 10, "middle": 30, "high": 100}
-    observables = [{"observableId": f"obs_{s}", "observableFormula": s, "noiseFormula": "sd", "observableTransformation": "log"} for s in ("plasma", "tissue")]
+    observables = [
+        {
+            "observableId": f"obs_{s}",
+            "observableFormula": s,
+            "noiseFormula": "sd",
+            "observableTransformation": "log",
+        }
+        for s in ("plasma", "tissue")
+    ]
     ones = {row["observableId"]: np.ones(len(times)) for row in observables}
     path = write_problem(
         RESULTS / "toys" / "pk.yaml",
-        sbml("pk", species={"gut": 1, "plasma": 0, "tissue": 0}, parameters=rates, reactions=reactions),
+        sbml(
+            "pk",
+            species={"gut": 1, "plasma": 0, "tissue": 0},
+            parameters=rates,
+            reactions=reactions,
+        ),
         conditions=[{"conditionId": name, "gut": dose} for name, dose in doses.items()],
         observables=observables,
-        measurements=[row for name in doses for row in toys.measured(ones, times, 0, condition=name)],
+        measurements=[
+            row for name in doses for row in toys.measured(ones, times, 0, condition=name)
+        ],
         parameters=[toys.rate(*item) for item in (rates | {"sd": 0.15}).items()],
     )
     return load_problem(path)
@@ -96,13 +133,28 @@ def repair():
     drug, rows = pharmacokinetics(), []
     network = Network(drug)
     flawed = apply_edit(network, parse_edit("remove return_to_plasma", network)).problem
-    subjects = {"pharmacokinetics": drug} | {name: load_problem(name) for name in ("jakstat/cycling", "pinene/correct")}
+    subjects = {"pharmacokinetics": drug} | {
+        name: load_problem(name) for name in ("jakstat/cycling", "pinene/correct")
+    }
     for name, problem in subjects.items():
-        edits = Runner(None).map("", [partial(first_edit, redrawn(problem, seed), seed) for seed in range(20)])
-        rows.append({"problem": name, "expected": "no edit", "cases": len(edits), "as_expected": edits.count("")})
+        edits = Runner(None).map(
+            "", [partial(first_edit, redrawn(problem, seed), seed) for seed in range(20)]
+        )
+        rows.append(
+            {
+                "problem": name,
+                "expected": "no edit",
+                "cases": len(edits),
+                "as_expected": edits.count(""),
+            }
+        )
     cases = [flawed.with_data(redrawn(drug, seed).design.data) for seed in range(6)]
     edits = Runner(None).map("", [partial(first_edit, case, 0) for case in cases])
-    row = {"problem": "pharmacokinetics, flawed", "expected": "tissue -> plasma", "cases": len(edits)}
+    row = {
+        "problem": "pharmacokinetics, flawed",
+        "expected": "tissue -> plasma",
+        "cases": len(edits),
+    }
     keep("error_rates_repair", [*rows, row | {"as_expected": edits.count("tissue -> plasma")}])
 
 

@@ -34,7 +34,7 @@ _PARTS: dict[str, tuple[type[Result], str]] = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check(Result):
-    """Hidden inputs and repair are for the recommended model, and None where it cannot have them."""
+    """Hidden inputs and repair are for the recommended model, and None if it cannot have them."""
 
     cv: CrossValidation
     hidden: HiddenInputs | None = None
@@ -57,11 +57,15 @@ class Check(Result):
         name = self.cv.recommended
         if self.repair and len(self.repair.repairs):
             action, *evidence = self.repair.verdict()
-            place = "The edited problem is in repair/repaired. Ask whether the edit is plausible, and test it on a new experiment."
+            place = (
+                "The edited problem is in repair/repaired. Ask whether the edit is plausible, and"
+                " test it on a new experiment."
+            )
             return [f"Next, in {name}: {action[0].lower()}{action[1:]}", *evidence, place]
         if self.repair and (outside := self.repair.run["repair"]["steps"][0]["outside"]):
             return [
-                f"Next, look for an influence on {outside['state']} from outside {name}. No single reaction explains the misfit."
+                f"Next, look for an influence on {outside['state']} from outside {name}. No single"
+                " reaction explains the misfit."
             ]
         if self.hidden and len(self.hidden.found):
             state, measure = (
@@ -69,17 +73,20 @@ class Check(Result):
                 for table in (self.hidden.found, self.hidden.suggestions)
             )
             return [
-                f"Next, look at what acts on {state} in {name}. No single edit mends it; a time course of {measure} would say most."
+                f"Next, look at what acts on {state} in {name}. No single edit mends it; a time"
+                f" course of {measure} would say most."
             ]
         return {
             "predicts": [
                 f"Next, use {name} as it is: it predicts held-out data, and no flaw was found."
             ],
             "poor": [
-                f"Next, check the noise model and the data of {name}, or add experiments. It predicts poorly, but no flaw in its network was found."
+                f"Next, check the noise model and the data of {name}, or add experiments. It"
+                " predicts poorly, but no flaw in its network was found."
             ],
             "undecided": [
-                f"Next, add experiments or starts: these data leave open whether {name} predicts, and no flaw was found."
+                f"Next, add experiments or starts: these data leave open whether {name} predicts,"
+                " and no flaw was found."
             ],
         }[self.cv.ranking.set_index("model")["adequacy"][name]]
 
@@ -125,7 +132,7 @@ def check(
     seed: int = 0,
     **execution: Unpack[Execution],
 ) -> Check:
-    """Cross-validate the models, then look for hidden inputs in the recommended one, and repair it."""
+    """Cross-validate the models, then diagnose and repair the recommended one."""
     require_at_least(1, starts=starts)
     rivals, wishes = (
         align(load_rivals(problems)),
@@ -158,7 +165,9 @@ def check(
             return analyse(problem, setup, "bden", seed, runner, own)
 
         steps: dict[str, Callable[[dict[str, Any]], Result]] = {
-            "repair": lambda own: mend(problem, wishes, confirmation_layout(chosen, problem), search, seed, runner, own),
+            "repair": lambda own: mend(
+                problem, wishes, confirmation_layout(chosen, problem), search, seed, runner, own
+            ),
             "hidden": hidden,  # last, since sampling takes whatever is left of a time budget
         }
         parts: dict[str, Any] = {}

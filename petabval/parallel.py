@@ -177,8 +177,8 @@ class Runner:
         began = time.time()
         try:
             with (
-                progress.track(label, self.deadline) if self._show else nullcontext(None) as update
-            ):
+                progress.track(label, self.deadline) if self._show else nullcontext(None)
+            ) as update:
                 return self._drive(f"{label}/{self._stages[label]}", plans, expected, update)
         except BaseException:
             if isinstance(self._executor, _Workers):

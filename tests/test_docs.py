@@ -29,7 +29,9 @@ def test_the_tutorial(scratch, capsys):
     for line in "".join(blocks("docs/tutorial.md", "sh")).splitlines():
         assert main(shlex.split(line)[1:]) == 0
     (quoted,) = blocks("docs/tutorial.md", "text")
-    assert " ".join(quoted.removesuffix("...\n").split()) in " ".join(capsys.readouterr().out.split())
+    assert " ".join(quoted.removesuffix("...\n").split()) in " ".join(
+        capsys.readouterr().out.split()
+    )
     assert Path("again/figures/predictions.pdf").exists()
 
 

@@ -62,10 +62,14 @@ _REST = {
     "Sho1_Pbs2P_0": "kinase_0 * Sho1_active / k_hog1_by_sho1",
     "Pbs2_0": "Pbs2_total - Pbs2P_0 - Sho1_Pbs2P_0",
     "Sho1_0": "Sho1_total - Sho1_Pbs2P_0",
-    "basal_sln1": f"k_pbs2_dephos * phosphatase_0 * Pbs2P_0 * {_feedback('sln1', 'Hog1PP_0')}"
-    " / (k_sln1 * Pbs2_0)",
-    "basal_sho1": f"k_sho1_release * Sho1_Pbs2P_0 * {_feedback('sho1', 'Hog1PP_0')}"
-    " / (k_sho1 * Pbs2_0 * Sho1_0)",
+    "basal_sln1": (
+        f"k_pbs2_dephos * phosphatase_0 * Pbs2P_0 * {_feedback('sln1', 'Hog1PP_0')}"
+        " / (k_sln1 * Pbs2_0)"
+    ),
+    "basal_sho1": (
+        f"k_sho1_release * Sho1_Pbs2P_0 * {_feedback('sho1', 'Hog1PP_0')}"
+        " / (k_sho1 * Pbs2_0 * Sho1_0)"
+    ),
     "k_mRNA_decay": "k_transcription * Hog1PP_0 / ((Km_transcription + Hog1PP_0) * mRNA_0)",
     "k_Gpd1_decay": "k_translation * mRNA_0 / Gpd1_0",
     "k_fps1_opening": f"0.5 * k_fps1_closure * {_feedback('fps1', 'Hog1PP_0')}",
@@ -75,8 +79,10 @@ _RULES = {
     "area": "(36 * pi)^(1/3) * (cell + 20.5)^(2/3)",
     "turgor": "max(0, 14.3 * ln((cell + 20.5) / 50) + 0.61)",
     "osmolarity_in": "(glycerol + (80000 + 0.61 / RT) * volume_0) / cell",
-    "osmolarity_out": "glycerol_out / 50000 + 258200 + 1.86e6 * NaCl"
-    " * piecewise(1 - exp(-max(0, time - shock_time) / 10), time >= shock_time, 0)",
+    "osmolarity_out": (
+        "glycerol_out / 50000 + 258200 + 1.86e6 * NaCl"
+        " * piecewise(1 - exp(-max(0, time - shock_time) / 10), time >= shock_time, 0)"
+    ),
     "shrinkage": "1 - area / area_0",
     "active_Hog1": "Hog1PP / cell",
     "kinase": "(k_hog1_by_pbs2 * Pbs2P + k_hog1_by_sho1 * Sho1_Pbs2P) / cell",
@@ -94,14 +100,18 @@ _SPECIES = {
 _REACTIONS = {
     "sln1_branch": (
         "Pbs2 -> Pbs2P",
-        "Sln1_active * k_sln1 * max(0, shrinkage + basal_sln1) * Pbs2"
-        f" / {_feedback('sln1', 'active_Hog1')}",
+        (
+            "Sln1_active * k_sln1 * max(0, shrinkage + basal_sln1) * Pbs2"
+            f" / {_feedback('sln1', 'active_Hog1')}"
+        ),
     ),
     "pbs2_dephos": ("Pbs2P -> Pbs2", "k_pbs2_dephos * phosphatase * Pbs2P"),
     "sho1_branch": (
         "Pbs2 + Sho1 -> Sho1_Pbs2P",
-        "Sho1_active * k_sho1 * max(0, shrinkage + basal_sho1) * Pbs2 * Sho1 / cell"
-        f" / {_feedback('sho1', 'active_Hog1')}",
+        (
+            "Sho1_active * k_sho1 * max(0, shrinkage + basal_sho1) * Pbs2 * Sho1 / cell"
+            f" / {_feedback('sho1', 'active_Hog1')}"
+        ),
     ),
     "sho1_release": ("Sho1_Pbs2P -> Pbs2 + Sho1", "k_sho1_release * Sho1_Pbs2P"),
     "hog1_phos": ("Hog1 -> Hog1P", "kinase * Hog1"),

@@ -113,7 +113,10 @@ def build_parser() -> argparse.ArgumentParser:
         "--holdout",
         nargs="*",
         metavar="QUERY",
-        help="each scheme's test conditions (default: from the design); with none, stratified folds alone",
+        help=(
+            "each scheme's test conditions (default: from the design); with none, stratified folds"
+            " alone"
+        ),
     )
     analysis(studies, "hidden", "could this design detect a hidden input?", "+", _planting)
     analysis(

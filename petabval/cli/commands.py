@@ -113,7 +113,8 @@ def _problems(arguments: Namespace) -> None:
     for target, file in ((out / file.name, file) for file in files):
         if out.is_file() or (target.exists() and target.read_bytes() != file.read_bytes()):
             raise InputError(
-                f"{out if out.is_file() else target} exists and would be overwritten. Choose another directory."
+                f"{out if out.is_file() else target} exists and would be overwritten. Choose"
+                " another directory."
             )
     out.mkdir(parents=True, exist_ok=True)
     for file in files:

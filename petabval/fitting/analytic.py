@@ -9,7 +9,7 @@ from petabval.simulate.predictor import Solution
 
 class Analytic:
     def __init__(self, predictor: Predictor, noise: Noise, candidates: np.ndarray) -> None:
-        """Find the candidates that are a plain factor of the values, or of the sigmas, they touch."""
+        """Find the candidates that are a plain factor of all the values, or sigmas, they touch."""
         self._space, self._noise = predictor.space, noise
         indices = np.flatnonzero(candidates)
         of_y, of_sigma = _elasticities(predictor, candidates)

@@ -31,14 +31,14 @@ _ROUGH_GAIN = 1.0
 
 
 class _Steps:
-    """Trust-region steps from one point, with the scaling of Coleman and Li (1996) at the bounds."""
+    """Trust-region steps from one point, scaled at the bounds as by Coleman and Li (1996)."""
 
     def __init__(self, objective: Objective, point: Point, model: Quadratic) -> None:
         free, prior = objective.free, objective.prior
         self._x, self._free, self._model = point.x, free, model
         x, lower, upper = point.x[free], prior.lower[free], prior.upper[free]
         self._room = (lower - x, upper - x)
-        # Analytic parameters follow each step exactly, so they leave the model (variable projection).
+        # Variable projection: analytic parameters follow each step, so they leave the model.
         self._inner = inner = objective.analytic.mask[free] & (lower < x) & (x < upper)
         hessian = model.hessian
         sizes = np.sqrt(np.maximum(np.diag(hessian)[inner], 1e-300))
@@ -75,7 +75,7 @@ class _Steps:
         return damping
 
     def step(self, damping: float, trial: Point | None = None) -> tuple[np.ndarray, float]:
-        """The step and its scaled length. With a trial point, the step corrected for its surprise."""
+        """The step and its scaled length, corrected for the surprise of a trial point if given."""
         slopes = self._slopes
         if trial is not None:
             slopes = slopes + self._axes.T @ (
@@ -130,9 +130,10 @@ def single_step(objective: Objective, point: Point, model: Quadratic) -> tuple[P
     if not (objective.free & ~objective.analytic.mask).any():
         return objective.evaluate(point.x, Accuracy.FINE), np.zeros(len(model.gradient))
     steps = _Steps(objective, point, model)
-    return _advance(objective, point, steps, 1.0, Goal(accuracy=Accuracy.FINE))[0], steps.step(0.0)[
-        0
-    ]
+    return (
+        _advance(objective, point, steps, 1.0, Goal(accuracy=Accuracy.FINE))[0],
+        steps.step(0.0)[0],
+    )
 
 
 def _linearise(objective: Objective, point: Point, accuracy: Accuracy) -> Quadratic:

@@ -31,7 +31,7 @@ class Uncertainty:
         return cls(sd[:, None] * directions.T, singular**2, ~stacked.any(axis=0), sd)
 
     def variance(self, jacobian: np.ndarray, *, flat_only: bool = False) -> np.ndarray:
-        """Of linear functions of the parameters, or its part from directions that the data leave flat."""
+        """Of linear functions of the parameters, or only its part along flat directions."""
         weights = (self.information < 1 if flat_only else 1) / (1 + self.information)
         return (jacobian @ self.axes) ** 2 @ weights
 

@@ -48,7 +48,7 @@ class Objective:
         predictor: Predictor | None = None,
         analytic: bool = True,
     ) -> None:
-        """Only these rows are read. By default every parameter that the tables tie to them is free."""
+        """Only these rows are read. By default, the parameters that are tied to them are free."""
         design = simulator.design
         self.simulator, self.space = simulator, simulator.space
         self.rows = np.arange(len(design.rows)) if rows is None else rows
@@ -123,9 +123,10 @@ class Objective:
             moved = self.predictor.solve(point.x, accuracy, self.free)
             solution = Solution(solution.outputs, moved.d_outputs, solution.courses)
         dy, dsigma = self.predictor.differentiate(solution, point.x, self.free)
-        return dy * (self.noise.slope(point.y) / point.sigma)[:, None], dsigma / point.sigma[
-            :, None
-        ]
+        return (
+            dy * (self.noise.slope(point.y) / point.sigma)[:, None],
+            dsigma / point.sigma[:, None],
+        )
 
     def linearise(self, point: Point, accuracy: Accuracy) -> Quadratic:
         return self.quadratic(point, *self.standardised_jacobians(point, accuracy))

@@ -63,7 +63,7 @@ class JointPrior:
         return densities - self._log_mass
 
     def log_densities_on_scale(self, x: np.ndarray) -> np.ndarray:
-        """The same priors as densities of the scaled values, which sampling and integrating need."""
+        """The same priors as densities of the scaled values, for sampling and integrating."""
         densities = self.log_densities(x)
         for indices, on_scale, _ in self._groups:
             if not on_scale:

@@ -38,7 +38,7 @@ def find_hidden_inputs(
     seed: int = 0,
     **execution: Unpack[Execution],
 ) -> HiddenInputs:
-    """Give each state the probability that something the model lacks acts on it, and that input's course.
+    """For each state, how likely it is that something the model lacks acts on it, and how.
 
     `states` restricts the search. `knots` is their number, or their times. `method` is "bden",
     or "den" for a quick penalised fit that has no probabilities.
@@ -80,7 +80,8 @@ def analyse(
     model, before = setup.model.value, setup.starts[0]
     if not model.states:
         raise InputError(
-            f"No observable depends on {listing(model.augmented.states)}, so the data say nothing of inputs there."
+            f"No observable depends on {listing(model.augmented.states)}, so the data say nothing"
+            " of inputs there."
         )
     facts: dict[str, Any] = {
         "method": method,

@@ -20,7 +20,7 @@ _REACH = 0.6  # in decades
 
 @dataclass(frozen=True)
 class Gaussian:
-    """In the coordinates of a set of switches. `factor` is the lower Cholesky factor of its precision."""
+    """In the coordinates of a set of switches. `factor` is the precision's lower Cholesky one."""
 
     mean: np.ndarray
     factor: np.ndarray
@@ -125,7 +125,7 @@ class Anchor:
         )
 
     def _fit_powers(self, model: InputModel, residuals: np.ndarray) -> np.ndarray:
-        """Step along each parameter's ridge, and see how much of the error is a longer or shorter step."""
+        """Step along each ridge, and see how much of the error is a longer or shorter step."""
         gaussian, own = self.gaussian(model, self.hyper), model.coordinates(self.hyper.active)
         jacobian = self.linear_system(model, self.hyper.active)[0]
         powers, decades = np.zeros(len(model.parameters)), model.space.decade(self.x)

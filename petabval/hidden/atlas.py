@@ -74,7 +74,7 @@ class Atlas:
         return self._log_chance - _PER_SWITCH * differing
 
     def log_claims(self, x: np.ndarray, active: Active) -> np.ndarray:
-        """For each anchor, the density with which `draw_parameters` gives it and these parameters."""
+        """The density with which `draw_parameters` gives each anchor and these parameters."""
         offsets = x[self.model.parameters] - self._centres
         distances = ((offsets[:, None] @ self._corners) ** 2).sum(axis=(1, 2))
         tails = 0.5 * (_CLAIM_TAILS + offsets.shape[1]) * np.log1p(distances / _CLAIM_TAILS)

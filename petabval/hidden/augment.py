@@ -47,13 +47,14 @@ def eligible_states(problem: Problem, wanted: Sequence[str] | None = None) -> li
     ]
     if not states:
         raise InputError(
-            f"{problem.name} has no state that reactions or rate rules change, so nothing can be added to it."
+            f"{problem.name} has no state that reactions or rate rules change, so nothing can be"
+            " added to it."
         )
     wanted = [wanted] if isinstance(wanted, str) else wanted
     if unfit := [name for name in wanted or () if name not in states]:
         raise InputError(
-            f"{listing(unfit)} cannot take an input: it is not in the model, or is a constant, a boundary species or "
-            f"set by a rule. Choose from {listing(states, 20)}."
+            f"{listing(unfit)} cannot take an input: it is not in the model, or is a constant, a"
+            f" boundary species or set by a rule. Choose from {listing(states, 20)}."
         )
     return [name for name in states if not wanted or name in wanted]
 
@@ -68,9 +69,11 @@ def require_tractable(problem: Problem, states: Sequence[str], spline: Spline) -
     limit = min(MAX_KNOT_VALUES, MAX_JACOBIAN_ENTRIES // n_rows)
     if values > limit or len(states) * len(problem.system.states) > 40_000:
         raise InputError(
-            f"{problem.name} is too large for hidden inputs on {len(states)} of its {len(problem.system.states)} states: with "
-            f"{n_conditions} conditions and {len(spline.knots)} knots that makes {values:,} unknowns. The limits are {limit:,} "
-            "unknowns, and 40,000 for inputs times states. Name fewer with --states, or use fewer --knots."
+            f"{problem.name} is too large for hidden inputs on {len(states)} of its"
+            f" {len(problem.system.states)} states: with {n_conditions} conditions and"
+            f" {len(spline.knots)} knots that makes {values:,} unknowns. The limits are {limit:,}"
+            " unknowns, and 40,000 for inputs times states. Name fewer with --states, or use fewer"
+            " --knots."
         )
 
 

@@ -86,7 +86,7 @@ class Chain:
             self._leap()
 
     def _is_due(self, chance: float) -> bool:
-        """Where hops are accepted they do most of the work, and the other moves are made less often."""
+        """Where hops are accepted they do most of the work, so other moves are made less often."""
         return self.state.hops == 1 or self.rng.uniform() < chance
 
     def accepts(self, log_ratio: np.ndarray) -> np.ndarray:
@@ -270,7 +270,7 @@ class Chain:
         )
 
     def _hop(self, gaussian: Gaussian) -> Gaussian:
-        """New parameters from any anchor. The knots keep their place relative to their conditional."""
+        """New parameters from any anchor. The knots keep their place in their conditional."""
         model, atlas, hyper, old = self.model, self.atlas, self.hyper, self.position
         coordinates, n = model.coordinates(hyper.active), len(hyper.active) * model.n_steps
         index, parameters = atlas.draw_parameters(hyper.active, self.rng)
@@ -306,7 +306,7 @@ class Chain:
         return reached
 
     def _vary(self, hyper: Hyper) -> Hyper:
-        """A symmetric proposal: flip a switch, exchange two, or change the tau^2 of one that is on."""
+        """A symmetric proposal: flip a switch, exchange two, or change an active tau^2."""
         rng, n, on = self.rng, len(self.model.states), set(hyper.active)
         kind, state = rng.uniform(), int(rng.integers(n))
         if kind < 0.5:
@@ -320,7 +320,7 @@ class Chain:
         return hyper if state in on else replace(hyper, active=tuple(sorted(on ^ {state, chosen})))
 
     def _switch(self, gaussian: Gaussian) -> None:
-        """Walk on the linear model's evidence, with the knots integrated out, then correct on the ODE.
+        """Walk on the linear model's evidence, without the knots, then correct on the ODE.
 
         The position keeps its place relative to the Gaussian, so that a switch which changes
         little is accepted however poor the linearisation is elsewhere.

@@ -90,7 +90,7 @@ def fit_den(model: InputModel, starts: list[np.ndarray], deadline: float = np.in
 def _cross_validate(
     model: InputModel, objective: _Penalised, x: np.ndarray, *, choose: bool
 ) -> tuple[tuple[float, float], np.ndarray]:
-    """The sparsest alphas within one standard error of the best, and the linear model's fit under them."""
+    """The sparsest alphas within one standard error of the best, and the linear model's fit."""
     point = objective.evaluate(x, model.accuracy, profile=False)
     if point.y is None:
         raise SimulationError("the model cannot be simulated")

@@ -120,7 +120,7 @@ def _sensitivities(
 
 
 def _beyond(known: np.ndarray, effect: np.ndarray) -> np.ndarray:
-    """What is left of an effect once standard normal multiples of `known` have explained what they can."""
+    """What is left of an effect that standard normal multiples of `known` cannot explain."""
     axes, singular, _ = np.linalg.svd(known, full_matrices=False)
     return effect - axes @ ((1 - 1 / np.hypot(1, singular))[:, None] * (axes.T @ effect))
 

@@ -28,7 +28,9 @@ COLUMNS = [
 ]
 _MAX_LAG = 0.1  # of the time points: at any lag, one smooth curve would match another
 _PRIOR_DRAWS = 200
-_EXPLAINED = 0.75  # an input that correlates less, and less than this share of the prior's draws, is exogenous
+# An input is exogenous if every correlation is below this, and beats a smaller share of the
+# prior's draws.
+_EXPLAINED = 0.75
 
 
 def correlations(a: np.ndarray, b: np.ndarray, lag: int = 0) -> np.ndarray:
@@ -55,7 +57,7 @@ def find_interactions(
     basis: np.ndarray,
     effects: np.ndarray,
 ) -> pd.DataFrame:
-    """`inputs` and `courses` are (draw, state, condition, time). `weights` say how surely each state has an input.
+    """`inputs` and `courses` are (draw, state, condition, time); `weights` the inputs' chances.
 
     `effects` holds the sign with which the model lets each source (column) act on each target.
     """

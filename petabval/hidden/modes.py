@@ -72,7 +72,7 @@ def _attempts(
     # An input can stand in for a whole reaction, at other parameter values.
     others = [s for s in (starts[:1] if parent.active else starts[1:]) if _are_apart(model, s, x)]
     attempts += [(start, hyper) for start in others for hyper in leading]
-    # Estimated noise that has swallowed a misfit is an optimum too, which small inputs do not leave.
+    # Noise that has swallowed a misfit is an optimum too, which small inputs do not leave.
     if not parent.active and (noise := noise_parameters(model, x)).any():
         quiet = _rescaled(model, x, noise, _QUIETER)
         attempts += [(quiet, replace(h, tau2=np.maximum(h.tau2, 1.0))) for h in leading]
@@ -116,7 +116,7 @@ def _promising(model: InputModel, mode: Mode, tried: set[Active], width: int) ->
 
 
 def _tune(model: InputModel, anchor: Anchor, hyper: Hyper, states: list[int]) -> Hyper:
-    """Choose each state's tau^2 by the linear model's evidence: on a grid, then between its points."""
+    """Choose each state's tau^2 by the linear model's evidence, on a grid and then more finely."""
     for state in states:
 
         def options(values: np.ndarray, hyper: Hyper = hyper, state: int = state) -> list[Hyper]:
@@ -208,7 +208,7 @@ def explore(
 
 
 def noise_parameters(model: InputModel, x: np.ndarray) -> np.ndarray:
-    """A mask of those that only the sigmas use. Fitted jointly with many knots, they would shrink to zero."""
+    """A mask of those that only sigmas use. Fitted along with many knots, they would go to zero."""
     static = model.plain.free & ~model.predictor.dynamic
     held = np.zeros(len(x), dtype=bool)
     if static.any() and (solution := model.plain.evaluate(x, model.accuracy).solution) is not None:
@@ -219,7 +219,7 @@ def noise_parameters(model: InputModel, x: np.ndarray) -> np.ndarray:
 
 @np.errstate(all="ignore")
 def _update_noise(model: InputModel, anchor: Anchor, held: np.ndarray) -> np.ndarray:
-    """Rescale each noise parameter to its residuals, allowing for the freedom that the fit has used."""
+    """Rescale each noise parameter to its residuals, less the freedom that the fit has used."""
     x = anchor.x.copy()
     if not held.any():
         return x

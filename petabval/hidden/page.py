@@ -33,8 +33,9 @@ def hidden_page(result: "HiddenInputs") -> Page:
         Section(
             "States",
             [
-                "The area is that under the mean input, in the state's units; the relative area is over the state's size. An input "
-                "with a relative area below the detection limit would not show. States of one group can mimic each other."
+                "The area is that under the mean input, in the state's units; the relative area is"
+                " over the state's size. An input with a relative area below the detection limit"
+                " would not show. States of one group can mimic each other."
             ],
             result.states.dropna(axis=1, how="all"),
             [_network(result)],
@@ -53,14 +54,17 @@ def hidden_page(result: "HiddenInputs") -> Page:
         Section(
             "Interactions",
             [
-                "How each input correlates with the states and with other inputs. These are hints; `petabval repair` tests reactions."
+                "How each input correlates with the states and with other inputs. These are hints;"
+                " `petabval repair` tests reactions."
             ],
             result.interactions.head(10),
         ),
         Section(
             "What to measure next",
             [
-                f"A time course of {result.label(best['stateId'])} would help most{'. It would ' * bool(gains)}{' and '.join(gains)}. Information is in bits, at 5 % noise."
+                f"A time course of {result.label(best['stateId'])} would help"
+                f" most{'. It would ' * bool(gains)}{' and '.join(gains)}. Information is in bits,"
+                " at 5 % noise."
             ],
             result.suggestions.head(5),
         ),
@@ -78,12 +82,16 @@ def _trust(result: "HiddenInputs") -> list[str]:
     facts, states = result.run["hidden"], result.states
     if facts["method"] == "den":
         sentences = [
-            "DEN gives one penalised fit, with no probabilities or intervals. It can select a state in a correct model."
+            "DEN gives one penalised fit, with no probabilities or intervals. It can select a state"
+            " in a correct model."
         ]
     else:
         quality = ""
         if states["ess"].notna().any():
-            quality = f", with at least {states['ess'].min():.0f} effective samples and R-hat at most {states['rhat'].max():.3f}"
+            quality = (
+                f", with at least {states['ess'].min():.0f} effective samples and R-hat at most"
+                f" {states['rhat'].max():.3f}"
+            )
         moved = (
             states[["probability_narrow", "probability_wide"]]
             .sub(states["probability"], axis=0)
@@ -92,17 +100,25 @@ def _trust(result: "HiddenInputs") -> list[str]:
             .max()
         )
         sentences = [
-            f"The sampler {'converged' if facts['converged'] else 'did not converge within its budget'}: "
-            f"{facts['chains']} chains of {facts['sweeps']} sweeps{quality}.",
-            f"A prior on the inputs' size that is three times wider or narrower moves a probability by at most {moved:.2f}.",
+            (
+                "The sampler"
+                f" {'converged' if facts['converged'] else 'did not converge within its budget'}:"
+                f" {facts['chains']} chains of {facts['sweeps']} sweeps{quality}."
+            ),
+            (
+                "A prior on the inputs' size that is three times wider or narrower moves a"
+                f" probability by at most {moved:.2f}."
+            ),
         ]
     if len(faint := states["stateId"][states["visible"] & (states["detection_limit"] > 1)]):
         sentences.append(
-            f"An input as large as the state itself would go unseen on {listing(map(result.label, faint))}, so a low probability there means little."
+            "An input as large as the state itself would go unseen on"
+            f" {listing(map(result.label, faint))}, so a low probability there means little."
         )
     if not facts["fit_converged"]:
         sentences.append(
-            "The fit without inputs may not have reached its optimum, and an input can stand in for a bad fit."
+            "The fit without inputs may not have reached its optimum, and an input can stand in for"
+            " a bad fit."
         )
     return sentences + result.run["warnings"]
 
@@ -130,7 +146,10 @@ def _network(result: "HiddenInputs") -> Plot:
     edges = sorted(
         (a, b, (a, b) in flows) for a, b in flows | acts if a in states.index and b in states.index
     )
-    caption = "The network. Solid arrows carry matter, dotted ones only influence. The data cannot see the dashed states."
+    caption = (
+        "The network. Solid arrows carry matter, dotted ones only influence. The data cannot see"
+        " the dashed states."
+    )
     labels = {state: system.names[state] for state in states.index}
     return Plot("network", caption, partial(network_chart, labels, values.to_dict(), edges, legend))
 
@@ -193,15 +212,20 @@ def _states(result: "HiddenInputs") -> list[Plot]:
 
 def _methods(result: "HiddenInputs") -> str:
     facts = result.run["hidden"]
-    opening = f"Each of {len(result.states)} states was given an unknown input, a cubic spline through {facts['knots']} knots in each condition."
+    opening = (
+        f"Each of {len(result.states)} states was given an unknown input, a cubic spline through"
+        f" {facts['knots']} knots in each condition."
+    )
     if facts["method"] == "den":
         return (
-            f"{opening} Inputs and parameters were fitted with the dynamic elastic net (Engelhardt et al. 2016), its penalties "
-            f"({facts['alpha1']:.3g} and {facts['alpha2']:.3g}) chosen by cross-validation. {result.software()}"
+            f"{opening} Inputs and parameters were fitted with the dynamic elastic net (Engelhardt"
+            f" et al. 2016), its penalties ({facts['alpha1']:.3g} and {facts['alpha2']:.3g}) chosen"
+            f" by cross-validation. {result.software()}"
         )
     return (
-        f"{opening} The inputs had a Bayesian dynamic elastic-net prior (Engelhardt et al. 2017) as the slab of a spike-and-slab "
-        "prior, and the noise variances were integrated out to a Student-t likelihood. Inputs, switches, hyperparameters and the "
-        f"estimated parameters were sampled jointly by Metropolis-Hastings, in {facts['chains']} chains of {facts['sweeps']} sweeps. "
-        f"{result.software()}"
+        f"{opening} The inputs had a Bayesian dynamic elastic-net prior (Engelhardt et al. 2017) as"
+        " the slab of a spike-and-slab prior, and the noise variances were integrated out to a"
+        " Student-t likelihood. Inputs, switches, hyperparameters and the estimated parameters"
+        f" were sampled jointly by Metropolis-Hastings, in {facts['chains']} chains of"
+        f" {facts['sweeps']} sweeps. {result.software()}"
     )

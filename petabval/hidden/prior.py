@@ -26,7 +26,7 @@ class ElasticNet:
         return 2 * self.lambda1_rate
 
     def log_tau2(self, tau2: np.ndarray, width: float = 1.0) -> np.ndarray:
-        """The density of ln(tau^2), with lambda1 integrated out, for a slab `width` times as wide."""
+        """The density of ln(tau^2) over all lambda1, for a slab `width` times as wide."""
         ratio = tau2 / (self.median_tau2 * width**2)
         return np.log(ratio) - 2 * np.log1p(ratio)
 

@@ -27,14 +27,16 @@ class HiddenInputs(Result):
 
     @property
     def augmented(self) -> Any:
-        """The problem with the inputs as estimated parameters, nominally zero, as a petab problem."""
+        """A petab problem with the inputs as estimated parameters, which are nominally zero."""
         return self.problems["augmented"].to_petab()
 
     @property
     def found(self) -> pd.DataFrame:
         """The rows of `states` that probably have an input."""
         if self.run["hidden"]["method"] == "bden":
-            return self.states[self.states["probability"] > LIKELY]
+            # A state that the data barely see follows the prior, which other inputs can lift.
+            probability, is_seen = self.states["probability"], self.states["detection_limit"] < 5
+            return self.states[(probability > 0.9) | ((probability > LIKELY) & is_seen)]
         areas = self.states["relative_area"]
         return self.states[areas > max(DEN_AREA, 0.2 * areas.max())]
 
@@ -62,12 +64,14 @@ class HiddenInputs(Result):
                 for r in found.itertuples()
             ]
             sentences = [
-                f"Something that the model lacks acts on {'; on '.join(named[:5])}{'; and on others' * (len(named) > 5)}."
+                "Something that the model lacks acts on"
+                f" {'; on '.join(named[:5])}{'; and on others' * (len(named) > 5)}."
             ]
         elif is_bden and facts["any_input"] > 0.9:
             likeliest = listing(map(self.label, states["stateId"][:3]))
             sentences = [
-                f"Something that the model lacks acts on it, but the data do not say where. The likeliest are {likeliest}."
+                "Something that the model lacks acts on it, but the data do not say where. The"
+                f" likeliest are {likeliest}."
             ]
         else:
             sentences = [
@@ -76,7 +80,8 @@ class HiddenInputs(Result):
             ]
         if len(found) or facts.get("any_input", 0) > 0.9:
             sentences.append(
-                f"Inputs take chi-square from {self.chi2(before=True):.1f} to {self.chi2(before=False):.1f}, on {len(self.fit)} measurements."
+                f"Inputs take chi-square from {self.chi2(before=True):.1f} to"
+                f" {self.chi2(before=False):.1f}, on {len(self.fit)} measurements."
             )
         for _, group in states.groupby("group", sort=False):
             if len(group) > 1 and (
@@ -89,7 +94,8 @@ class HiddenInputs(Result):
             sentences.append(f"The data cannot see {listing(map(self.label, unseen))}.")
         if is_bden and not facts["converged"]:
             sentences.append(
-                "The sampler's budget ended before it converged, so take the probabilities as rough."
+                "The sampler's budget ended before it converged, so take the probabilities as"
+                " rough."
             )
         return sentences
 

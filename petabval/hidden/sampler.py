@@ -202,7 +202,7 @@ def sample(
 
 @np.errstate(all="ignore")
 def diagnose(draws: Draws, effort: Effort, sweeps: int) -> Diagnostics:
-    """An input that is likely needs enough samples of every knot, and every probability a small error."""
+    """A likely input needs enough samples of every knot, and every probability a small error."""
     from arviz_stats.base import array_stats  # slow to import
 
     probabilities = draws.active.mean(axis=(0, 1))

@@ -44,7 +44,8 @@ def set_up(
     (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
     if fit.failed:
         raise InputError(
-            f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its bounds and formulas."
+            f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its"
+            " bounds and formulas."
         )
     sizes = state_sizes(problem.system, Trajectories(simulator.value, spline.grid)(fit.best.x))
     return model_for_fit(augment(problem, spline, states, sizes), shared.value, fit)

@@ -37,14 +37,16 @@ class Spline:
         times = np.unique(np.append(times[np.isfinite(times)], start))
         if len(times) < 2:
             raise InputError(
-                f"{problem.name} has only steady-state or initial measurements, but a hidden input is a "
-                "time course. Add time-course data, or use `petabval repair`, which needs none."
+                f"{problem.name} has only steady-state or initial measurements, but a hidden input"
+                " is a time course. Add time-course data, or use `petabval repair`, which needs"
+                " none."
             )
         if knots is None or np.ndim(knots) == 0:
             count = min(DEFAULT_KNOTS, len(times)) if knots is None else float(np.asarray(knots))
             if not (2 <= count <= MAX_KNOTS and count == int(count)):
                 raise InputError(
-                    f"The number of knots is {count:g}, but must be a whole number from 2 to {MAX_KNOTS}."
+                    f"The number of knots is {count:g}, but must be a whole number from 2 to"
+                    f" {MAX_KNOTS}."
                 )
             ranks = np.linspace(0, len(times) - 1, int(count))
             chosen = np.interp(
@@ -58,7 +60,8 @@ class Spline:
                 and np.isfinite(chosen[-1])
             ):
                 raise InputError(
-                    f"Give 2 to {MAX_KNOTS} distinct knots within the experiments, from {start:g} to {times[-1]:g}."
+                    f"Give 2 to {MAX_KNOTS} distinct knots within the experiments, from {start:g}"
+                    f" to {times[-1]:g}."
                 )
         return cls(chosen, float(start), float(times[-1]))
 

@@ -49,7 +49,7 @@ class Summaries:
 
     @cached_property
     def relative_areas(self) -> np.ndarray:
-        """Under the mean input's absolute value, over the state's size, averaged over conditions."""
+        """Under the mean input's absolute value, over the state's size, averaged by condition."""
         mean = self.knots.mean(axis=0) @ self._basis.T
         return self.per_state(
             (np.abs(mean) @ self.model.augmented.spline.grid_weights).mean(axis=1), 0.0
@@ -127,7 +127,7 @@ class Summaries:
     def interactions(
         self, simulated: "Simulated", weights: np.ndarray, system: System
     ) -> pd.DataFrame:
-        """`system` is the model without inputs. `weights` say how surely each state has an input."""
+        """`system` is the model without inputs, and `weights` are the inputs' chances."""
         model, trajectories = self.model, self._trajectories
         augmented, experiments = model.augmented, model.simulator.design.experiments
         conditions = [

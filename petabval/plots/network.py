@@ -19,7 +19,7 @@ def network_chart(
     edges: Sequence[tuple[str, str, bool]],
     legend: str,
 ) -> Figure:
-    """An edge is a source, a target, and whether matter flows along it. A NaN value is drawn hollow."""
+    """An edge is a source, a target, and whether matter flows along it. NaN is drawn hollow."""
     graph = nx.Graph(edge[:2] for edge in edges)
     graph.add_nodes_from(labels)
     distances = dict(nx.shortest_path_length(graph))
@@ -31,7 +31,10 @@ def network_chart(
     side = float(np.clip(1.5 * np.sqrt(len(labels)), 3, 9))
     figure, ax = single(side + 2.5, side)
     for source, target, flows in edges:
-        style: dict[str, Any] = {"linestyle": "-" if flows else ":", "color": "#555555" if flows else "#999999"}
+        style: dict[str, Any] = {
+            "linestyle": "-" if flows else ":",
+            "color": "#555555" if flows else "#999999",
+        }
         ax.add_patch(
             FancyArrowPatch(
                 places[source],

@@ -64,7 +64,8 @@ def grid(count: int, columns: int = 4) -> tuple[Figure, list[Axes]]:
     """Small multiples with room for a legend. Margins are fixed, since fitting them is slow."""
     columns = max(1, min(columns, count))
     rows = -(-count // columns)
-    width, height = max(2.5 * columns, 4.5), 2.0 * rows + 0.5
+    zoom = 1.4 if columns < 3 else 1.0
+    width, height = max(2.5 * zoom * columns, 4.5), 2.0 * zoom * rows + 0.5
     figure = Figure(figsize=(width, height))
     cells = figure.add_gridspec(
         rows, columns, left=0.75 / width, right=1 - 0.15 / width, bottom=0.5 / height,

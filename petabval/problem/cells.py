@@ -84,7 +84,9 @@ def as_text(frame: pd.DataFrame, label: str) -> pd.DataFrame:
     """A table of typed values as a table of text."""
     if frame.index.name is not None:
         frame = frame.reset_index()
-    text = frame.astype(object).map(lambda v: "" if pd.isna(v) else str(getattr(v, "value", v)).strip())
+    text = frame.astype(object).map(
+        lambda v: "" if pd.isna(v) else str(getattr(v, "value", v)).strip()
+    )
     places = [f"{label}, row {i + 1}" for i in range(len(text))]
     return text.astype(object).set_axis(places, axis=0)
 

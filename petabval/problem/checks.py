@@ -36,8 +36,9 @@ def _check_measurements(problem: Problem) -> None:
         "the measurement must be positive, since its observable is on a log scale": (
             design.noise.logarithmic & (design.data <= 0)
         ),
-        "the time is before the start of its experiment": rows["time"]
-        < rows["experiment"].map(start),
+        "the time is before the start of its experiment": (
+            rows["time"] < rows["experiment"].map(start)
+        ),
         "observableParameters and noiseParameters do not fill the observable's placeholders": (
             rows["overrides"].map(len) != wanted
         ),

@@ -45,9 +45,11 @@ def load_rivals(
         problems = [load_problem(source) for source in sources]
         counts = Counter(problem.name for problem in problems)
         names = [
-            f"{locate(source).absolute().parent.name}_{problem.name}"
-            if counts[problem.name] > 1 and isinstance(source, str | os.PathLike)
-            else problem.name
+            (
+                f"{locate(source).absolute().parent.name}_{problem.name}"
+                if counts[problem.name] > 1 and isinstance(source, str | os.PathLike)
+                else problem.name
+            )
             for source, problem in zip(sources, problems, strict=True)
         ]
     if not problems:
@@ -113,14 +115,16 @@ def read_problem(path: Path, confined_to: Path | None = None) -> Problem:
     if others:
         raise InputError(f"{path} lists several models. Give each a YAML file of its own.")
     tables = {
-        kind: pd.concat(
-            cells.read_table(
-                allowed(file), form.REQUIRED.get(kind, ()), form.OPTIONAL.get(kind, ())
+        kind: (
+            pd.concat(
+                cells.read_table(
+                    allowed(file), form.REQUIRED.get(kind, ()), form.OPTIONAL.get(kind, ())
+                )
+                for file in files
             )
-            for file in files
+            .astype(object)
+            .fillna("")
         )
-        .astype(object)
-        .fillna("")
         for kind, files in paths.items()
     }
     sbml = cells.read_text(allowed(model)).lstrip()

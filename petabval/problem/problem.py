@@ -135,8 +135,10 @@ class Problem:
     def with_parameters(self, parameters: Iterable[Parameter]) -> "Problem":
         """Add parameters, or replace the value, bounds and status of those of the same id."""
         rows = {
-            p.id: {"parameterId": p.id, "lowerBound": p.lower, "upperBound": p.upper}
-            | {"nominalValue": p.nominal, **self.format.parameter_row(p)}
+            p.id: (
+                {"parameterId": p.id, "lowerBound": p.lower, "upperBound": p.upper}
+                | {"nominalValue": p.nominal, **self.format.parameter_row(p)}
+            )
             for p in parameters
         }
         table = self.tables["parameter"]

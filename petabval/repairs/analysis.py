@@ -38,7 +38,8 @@ class Wishes:
         """Refuses, before any compile, what cannot be repaired."""
         if (size := len(problem.system.states)) > MAX_STATES:
             raise InputError(
-                f"{problem.name} has {size} states, and the limit for repair is {MAX_STATES}. Repair a submodel."
+                f"{problem.name} has {size} states, and the limit for repair is {MAX_STATES}."
+                " Repair a submodel."
             )
         levels, given = choose(
             Network(problem), self.candidates, self.forbid, only_given=self.only_candidates

@@ -12,7 +12,7 @@ _EVERY_TRIPLE_UP_TO = 15
 
 
 def generate(network: Network) -> dict[Edit, int]:
-    """Level 0 is a removal, source, loss or conversion, 1 a regulation or a binding, and 2 the rest."""
+    """Level 0 is a removal, source, loss or conversion, 1 a regulation or binding, 2 the rest."""
     levels: dict[Edit, int] = {}
     for edit, level in (*_on_processes(network), *_additions(network)):
         levels.setdefault(edit, level)

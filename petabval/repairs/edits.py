@@ -14,7 +14,10 @@ from petabval.repairs.network import Network, ProcessEditor
 
 Side = tuple[tuple[str, float], ...]
 MAX_ORDER = 3
-_SYNTAX = 'Write an edit as "A + 2 B -> C", "A -> B by M", "remove R", "remove M from R", "activate R by M" or "inhibit R by M".'
+_SYNTAX = (
+    'Write an edit as "A + 2 B -> C", "A -> B by M", "remove R", "remove M from R", "activate R by'
+    ' M" or "inhibit R by M".'
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Edit:
         )
 
     def volume(self, network: Network) -> str:
-        """The compartment that turns an added rate of concentrations into one of amounts, if any."""
+        """The compartment, if any, that turns a rate of concentrations into one of amounts."""
         species = network.problem.system.species.get((self.reactants + self.products)[0][0])
         return species.compartment if species and not species.is_amount else ""
 
@@ -112,7 +115,8 @@ def parse_edit(text: str, network: Network) -> Edit:
             if edit.change and len(edit.factors) <= MAX_ORDER:
                 return edit
             raise InputError(
-                f"The edit {text!r} must change a state, and have at most {MAX_ORDER} factors in its rate."
+                f"The edit {text!r} must change a state, and have at most {MAX_ORDER} factors in"
+                " its rate."
             )
     raise InputError(f"The edit {text!r} cannot be read. {_SYNTAX}")
 
@@ -125,7 +129,7 @@ class Applied:
 
 
 def apply_edit(network: Network, edit: Edit, constant: float = 1.0) -> Applied:
-    """The edited problem. Its new parameter is estimated, and one that has lost its use is dropped."""
+    """The edited problem. A new parameter is estimated, and one without a use is dropped."""
     editor, problem = ProcessEditor(network), network.problem
     process, added = network.processes.get(edit.process), []
     stem = re.sub(r"\W+", "_", str(edit).replace("->", "to")).strip("_")

@@ -58,7 +58,7 @@ class Network:
 
     @cached_property
     def _laws(self) -> dict[str, np.ndarray]:
-        """What each state holds of the totals that conversions conserve. Synthesis and decay aside."""
+        """What each state holds of the totals that are conserved, synthesis and decay aside."""
         inner = [
             p.change
             for p in self.processes.values()

@@ -61,8 +61,11 @@ class Repair(Result):
         )
         sentences = [
             f"{action}.",
-            f"That takes chi-square from {facts['chi2']:.1f} to {best['chi2']:.1f} on {len(self.fit)} measurements, "
-            f"and gains {best['cv_gain']:.1f} in held-out log-likelihood.",
+            (
+                f"That takes chi-square from {facts['chi2']:.1f} to {best['chi2']:.1f} on"
+                f" {len(self.fit)} measurements, and gains {best['cv_gain']:.1f} in held-out"
+                " log-likelihood."
+            ),
         ]
         if len(same := table["description"][table["group"] == best["group"]][1:]):
             sentences.append(f"The data cannot tell it from: {listing(same, 5)}.")
@@ -75,13 +78,19 @@ class Repair(Result):
     def _unmended(self, table: pd.DataFrame, facts: dict[str, Any], further: bool) -> list[str]:
         if outside := facts["outside"]:
             return [
-                f"The {'remaining ' * further}misfit looks like an outside influence on {outside['state']}, so no "
-                f"{'further ' * further}edit is made.",
-                f"A free-form input there takes chi-square from {facts['chi2']:.1f} to {outside['chi2']:.1f}, and the best edit only to "
-                f"{table['chi2'].min():.1f}. Run `petabval hidden` for its time course.",
+                (
+                    f"The {'remaining ' * further}misfit looks like an outside influence on"
+                    f" {outside['state']}, so no {'further ' * further}edit is made."
+                ),
+                (
+                    f"A free-form input there takes chi-square from {facts['chi2']:.1f} to"
+                    f" {outside['chi2']:.1f}, and the best edit only to {table['chi2'].min():.1f}."
+                    " Run `petabval hidden` for its time course."
+                ),
             ]
         sentences = [
-            f"No {'further ' * further}edit is supported: none of {facts['candidates']} candidates both fits and predicts better."
+            f"No {'further ' * further}edit is supported: none of {facts['candidates']} candidates"
+            " both fits and predicts better."
         ]
         if len(refuted := table["description"][table["cv_gain"].notna()]):
             sentences.append(
@@ -89,7 +98,8 @@ class Repair(Result):
             )
         if facts["inputs"]:
             sentences.append(
-                f"Yet free-form inputs on {listing(facts['inputs'])} improve the fit. Run `petabval hidden` to see them."
+                f"Yet free-form inputs on {listing(facts['inputs'])} improve the fit. Run `petabval"
+                " hidden` to see them."
             )
         return sentences
 
@@ -100,13 +110,19 @@ class Repair(Result):
         original, facts = self.problems["original"], self.run["repair"]
         first = facts["steps"][0]
         trust = [
-            "The search saw all the data, and the held-out data only confirm its result. That gain is therefore optimistic; "
-            "a new experiment is the real test.",
-            "An edit is the best of the mass-action candidates. Another rate law, or a state that the model lacks, may fit as well.",
+            (
+                "The search saw all the data, and the held-out data only confirm its result. That"
+                " gain is therefore optimistic; a new experiment is the real test."
+            ),
+            (
+                "An edit is the best of the mass-action candidates. Another rate law, or a state"
+                " that the model lacks, may fit as well."
+            ),
             *facts["split"],
         ]
         trust += [
-            "The unedited fit may not have reached its optimum, and an edit can stand in for a bad fit."
+            "The unedited fit may not have reached its optimum, and an edit can stand in for a bad"
+            " fit."
         ] * (not first["fit_converged"])
         trust += [f"An outside influence was not tested for. {first['inputs_untested']}"] * bool(
             first["inputs_untested"]
@@ -121,7 +137,8 @@ class Repair(Result):
         evidence = [
             Plot(
                 "edits",
-                f"Evidence for the leading edits. Support needs more than {first['threshold']:.1f}.",
+                "Evidence for the leading edits. Support needs more than"
+                f" {first['threshold']:.1f}.",
                 draw,
             )
         ]
@@ -143,7 +160,8 @@ class Repair(Result):
             Section(
                 "Edits",
                 [
-                    "Edits of one group cannot be told apart. Chi-square uses the sigmas of the fit before the edit."
+                    "Edits of one group cannot be told apart. Chi-square uses the sigmas of the fit"
+                    " before the edit."
                 ],
                 leading,
                 evidence[: len(shown)],
@@ -156,10 +174,13 @@ class Repair(Result):
             ),
         ]
         methods = (
-            f"Extending Engelhardt et al. 2017, {first['candidates']} single edits of the network were screened by their sensitivities "
-            f"and by simulation, and {(self.candidates['step'] == 1).sum()} were refitted with all parameters free. An edit was supported if it "
-            f"lowered the BIC by more than {first['threshold']:.1f}, no simpler edit did as well, and it raised the held-out log-likelihood "
-            f"in cross-validation by {facts['by']} (Hasdemir et al. 2015). The search used all the data. {self.software()}"
+            f"Extending Engelhardt et al. 2017, {first['candidates']} single edits of the network"
+            " were screened by their sensitivities and by simulation, and"
+            f" {(self.candidates['step'] == 1).sum()} were refitted with all parameters free. An"
+            f" edit was supported if it lowered the BIC by more than {first['threshold']:.1f}, no"
+            " simpler edit did as well, and it raised the held-out log-likelihood in"
+            f" cross-validation by {facts['by']} (Hasdemir et al. 2015). The search used all the"
+            f" data. {self.software()}"
         )
         return Page(
             f"Repair of {original.name}",

@@ -45,7 +45,7 @@ class Screen:
 
     @cached_property
     def _linear(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Values, sigmas, and the directions in which refitting the parameters could absorb a misfit."""
+        """Values, sigmas, and the directions in which a refit could absorb a misfit."""
         objective = self.objective
         point = objective.evaluate(self.x, Accuracy.FINE, profile=False)
         if point.y is None or point.sigma is None:
@@ -67,7 +67,7 @@ class Screen:
 
     @np.errstate(all="ignore")
     def score(self, edits: Sequence[Edit]) -> list[Lead]:
-        """For edits of one shape: all add reactions with the same factors, or all have one modifier."""
+        """For edits of one shape: added reactions with the same factors, or one modifier's."""
         bench, scales, first = self.shared.value, self.scales, edits[0]
         network, is_added = bench.network, first.kind == "add"
         names = network.states if is_added else list(network.processes)

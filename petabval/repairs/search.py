@@ -116,7 +116,7 @@ def search_edits(
     suspects: Callable[[Edit], bool] = lambda _: False,
     deadline: float = np.inf,
 ) -> Plan[Findings]:
-    """The first screen is at the best fit. `suspects` says which edits would supply a hidden input that was found.
+    """The first screen is at the best fit. `suspects` tells the edits that would supply an input.
 
     The fit of a wrong model can be degenerate, so it pays to screen at the nominal values too.
     """

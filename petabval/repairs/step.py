@@ -59,7 +59,8 @@ def repair_step(
     (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
     if fit.failed:
         raise InputError(
-            f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its bounds and formulas."
+            f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its"
+            " bounds and formulas."
         )
     values = objective.value.free_values(fit.best.x)
     clues, untested = _clues(problem, values, search, seed, runner)
@@ -98,7 +99,10 @@ def repair_step(
     applied = [_apply(bench, refit, scales) for refit in listed]
     rows = [
         _row(bench, findings, refit, done, scales)
-        | {"chi2": chi2(refit.y), "cv_gain": gains.get(refit.edit)}
+        | {
+            "chi2": chi2(refit.y),
+            "cv_gain": gains.get(refit.edit),
+        }
         for refit, done in zip(listed, applied, strict=True)
     ]
     table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
@@ -155,7 +159,7 @@ def _confirm(
     seed: int,
     runner: Runner,
 ) -> dict[Edit | None, float]:
-    """Each edit's gain in held-out log-likelihood. Every model has its own full fit as one start."""
+    """Each edit's gain in held-out log-likelihood. Every model may start from its own full fit."""
     if not contenders:
         return {}
     problems = [

@@ -79,9 +79,11 @@ class Workbench:
                 sp.Add(*(selector("change", slot, state) * r for slot, r in enumerate(rates))),
             )
         parameters = [
-            Parameter(name, 1.0, True, *STRENGTH_BOUNDS, "log10")
-            if key[0] == "strength"
-            else Parameter(name, 0.0, True, -1, 1, "lin")
+            (
+                Parameter(name, 1.0, True, *STRENGTH_BOUNDS, "log10")
+                if key[0] == "strength"
+                else Parameter(name, 0.0, True, -1, 1, "lin")
+            )
             for key, name in self._ids.items()
         ]
         self.problem = replace(problem, sbml=editor.text()).with_parameters(parameters)
@@ -207,7 +209,7 @@ class Workbench:
         return float(10 ** x[self.index("strength", 0)])
 
     def objective(self, edit: Edit | None) -> Objective:
-        """With the edit's constant free, and the problem's own parameters that the edit leaves in use."""
+        """With the edit's constant free, and those own parameters that the edit leaves in use."""
         free = self.own.copy()
         if edit and edit.kind == "remove" and free.any():
             kept = apply_edit(self.network, edit).problem.design.parameters

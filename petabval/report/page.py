@@ -17,7 +17,9 @@ MAX_TABLE_ROWS = 40
 REFERENCES = {
     "Hasdemir et al. 2015": "Hasdemir D, Hoefsloot HCJ, Smilde AK. BMC Syst Biol 9:32.",
     "Engelhardt et al. 2016": "Engelhardt B, Fröhlich H, Kschischo M. Sci Rep 6:20772.",
-    "Engelhardt et al. 2017": "Engelhardt B, Kschischo M, Fröhlich H. J R Soc Interface 14:20170332.",
+    "Engelhardt et al. 2017": (
+        "Engelhardt B, Kschischo M, Fröhlich H. J R Soc Interface 14:20170332."
+    ),
     "Schmiester et al. 2021": "Schmiester L, et al. PEtab. PLoS Comput Biol 17:e1008646.",
     "Fröhlich et al. 2021": "Fröhlich F, et al. AMICI. Bioinformatics 37:3676-3677.",
     "Schälte et al. 2023": "Schälte Y, et al. pyPESTO. Bioinformatics 39:btad711.",

@@ -153,9 +153,10 @@ class Result:
         """The methods paragraph's sentence on tools."""
         versions = self.run["versions"]
         return (
-            f"The analysis used petabval {versions['petabval']} with seed {self.run['seed']}, on problems in "
-            f"PEtab format (Schmiester et al. 2021), simulated with AMICI {versions['amici']} "
-            f"(Fröhlich et al. 2021) and fitted through pyPESTO {versions['pypesto']} (Schälte et al. 2023)."
+            f"The analysis used petabval {versions['petabval']} with seed {self.run['seed']}, on"
+            " problems in PEtab format (Schmiester et al. 2021), simulated with AMICI"
+            f" {versions['amici']} (Fröhlich et al. 2021) and fitted through pyPESTO"
+            f" {versions['pypesto']} (Schälte et al. 2023)."
         )
 
 

@@ -88,7 +88,9 @@ class Engine:
         if columns != self._columns:
             self._model.set_parameter_list(columns)
             self._columns = columns
-        self._model.set_unscaled_initial_state_sensitivities(sx0[:, self._to_amici].ravel().tolist())
+        self._model.set_unscaled_initial_state_sensitivities(
+            sx0[:, self._to_amici].ravel().tolist()
+        )
 
     def _run(self, solver: Any, data: Any = None) -> Any:
         # The call below the Python wrapper, which would log every failed trial step.
@@ -113,7 +115,7 @@ class Engine:
         if sx0 is not None and columns:
             self._seed(columns, sx0)
         result = self._run(solver)
-        # Copied from a view of AMICI's memory. Reading it element by element takes a third of a solve.
+        # Copied from a view, since reading element by element takes a third of a solve.
         view = self._amici.stdVec2ndarray
         x = view(result.x, len(run.times), self.n_states)[:, self._from_amici]
         shape = (len(x), len(columns), self.n_states)

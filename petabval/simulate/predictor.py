@@ -47,12 +47,14 @@ class Predictor:
         names = rows["observable"].to_numpy(object)
         formulas = {name: numeric(simulator.observables[name]) for name in dict.fromkeys(names)}
         wanted = {
-            protocol: {
-                name
-                for observable in set(names[members])
-                for name in formulas[observable][1]
-                if name in self._position and name not in simulator.phase(protocol).plain
-            }.union(simulator.system.states if all_states else ())
+            protocol: (
+                {
+                    name
+                    for observable in set(names[members])
+                    for name in formulas[observable][1]
+                    if name in self._position and name not in simulator.phase(protocol).plain
+                }.union(simulator.system.states if all_states else ())
+            )
             for protocol, members in placed.items()
         }
         self._outputs = np.array(
@@ -200,7 +202,7 @@ class Predictor:
 
     @np.errstate(all="ignore")
     def observe(self, solution: Solution, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Values and sigmas. `x` may differ from the solution's in parameters that are not dynamic."""
+        """Values and sigmas. `x` may differ from the solution's where it is not dynamic."""
         pool = self._pool(solution, x)
         y, sigma = np.empty(self.n_rows), np.empty(self.n_rows)
         for function, own, index in self._groups:
@@ -286,6 +288,6 @@ class Predictor:
 
 
 def _end(protocol: Protocol) -> float:
-    """When the period before the last ends: just before the last, whose events come after its changes."""
+    """Just before the last period starts, since events at that time come after its changes."""
     before, start = protocol[-2].start, protocol[-1].start
     return np.inf if np.isinf(before) else start - 1e-12 * max(abs(start), start - before)

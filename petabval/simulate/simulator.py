@@ -39,9 +39,9 @@ class Simulator:
         self.space = Space(design.estimated)
         self._aliases = {alias: symbol(name) for alias, name in design.aliases.items()}
         self.table = {
-            design.aliases.get(p.id, p.id): symbol(TABLE + p.id)
-            if p.estimate
-            else number(p.nominal)
+            design.aliases.get(p.id, p.id): (
+                symbol(TABLE + p.id) if p.estimate else number(p.nominal)
+            )
             for p in design.parameters.values()
         }
         self.protocols = {

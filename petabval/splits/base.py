@@ -56,7 +56,8 @@ class Layout:
         total = len(problem.design.rows)
         never = total - len(np.unique(np.concatenate([fold.test_rows for fold in folds])))
         share = [
-            f"{never} of {total} measurements ({never / total:.0%}) always train and are never tested."
+            f"{never} of {total} measurements ({never / total:.0%}) always train and are never"
+            " tested."
         ]
         return cls(by, folds, [*notes, *share[: bool(never)]])
 

@@ -26,8 +26,9 @@ def testable_units(design: Design, allowed: np.ndarray) -> np.ndarray:
 def _too_few(design: Design, n_folds: int, n_testable: int) -> InputError:
     n_units = design.units.max() + 1
     return InputError(
-        f"{n_folds} folds, but only {n_testable} conditions can be held out (of {n_units} distinct ones; "
-        "one that alone carries an observable always trains). Use fewer folds, or --by time."
+        f"{n_folds} folds, but only {n_testable} conditions can be held out (of {n_units} distinct"
+        " ones; one that alone carries an observable always trains). Use fewer folds, or --by"
+        " time."
     )
 
 

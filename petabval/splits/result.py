@@ -103,7 +103,8 @@ def align(problems: Sequence[Problem]) -> list[Problem]:
         advice = "Rivals must have the same measurements."
         if len(rows) != len(reference):
             raise InputError(
-                f"{first.name} has {len(reference)} measurements and {other.name} has {len(rows)}. {advice}"
+                f"{first.name} has {len(reference)} measurements and {other.name} has {len(rows)}."
+                f" {advice}"
             )
         same = (rows[columns[:2]].to_numpy() == reference[columns[:2]].to_numpy()).all(axis=1)
         same &= np.isclose(rows[columns[2:]], reference[columns[2:]], rtol=1e-12, atol=0).all(
@@ -116,7 +117,8 @@ def align(problems: Sequence[Problem]) -> list[Problem]:
                 for p, t in ((first, reference), (other, rows))
             )
             raise InputError(
-                f"{first.name} and {other.name} differ in their data: compare {here} with {there}. {advice}"
+                f"{first.name} and {other.name} differ in their data: compare {here} with {there}."
+                f" {advice}"
             )
         table = other.tables["measurement"].iloc[rows.index[np.argsort(reference.index)]]
         aligned.append(replace(other, tables={**other.tables, "measurement": table}))

@@ -26,7 +26,8 @@ class Study(Result):
 def require_nominal(problem: Problem) -> None:
     if missing := [p.id for p in problem.design.estimated if np.isnan(p.nominal)]:
         raise InputError(
-            f"{problem.name}: data are simulated at the nominal values, but {listing(missing)} has none."
+            f"{problem.name}: data are simulated at the nominal values, but {listing(missing)} has"
+            " none."
         )
 
 
@@ -59,5 +60,6 @@ def require_noise(*shares: float) -> None:
     for share in shares:
         if not 0 < share <= 1:
             raise InputError(
-                f"The noise is {share}, but must be a share above 0 and up to 1, such as 0.1 for 10 %."
+                f"The noise is {share}, but must be a share above 0 and up to 1, such as 0.1 for"
+                " 10 %."
             )

@@ -50,7 +50,10 @@ class CvStudy(Study):
                 part[part["scheme"] == SRCV].iloc[0],
                 part[part["scheme"] != SRCV]["wrong_decisions"],
             )
-            text = f"Stratified folds preferred {rival} to the true model in {own['wrong_decisions']:.0f} % of {own['realisations']} simulated data sets"
+            text = (
+                f"Stratified folds preferred {rival} to the true model in"
+                f" {own['wrong_decisions']:.0f} % of {own['realisations']} simulated data sets"
+            )
             sentences.append(
                 text
                 + (
@@ -60,7 +63,8 @@ class CvStudy(Study):
                 )
             )
         return sentences or [
-            f"{true} was fitted to data simulated from itself, in {summary['scheme'].nunique()} schemes."
+            f"{true} was fitted to data simulated from itself, in {summary['scheme'].nunique()}"
+            " schemes."
         ]
 
     def page(self) -> Page:
@@ -80,7 +84,10 @@ class CvStudy(Study):
                 for m, part in cases.groupby("model", sort=False)
             }
             if groups:
-                caption = f"By training scheme: {label}. Boxes span the quartiles of the simulated data sets."
+                caption = (
+                    f"By training scheme: {label}. Boxes span the quartiles of the simulated data"
+                    " sets."
+                )
                 plots.append(
                     Plot(
                         column,
@@ -103,15 +110,19 @@ class CvStudy(Study):
                 ),
             )
         trust = [
-            "Each fit starts at the nominal values, so this shows what the design allows, not how hard the fit is."
+            "Each fit starts at the nominal values, so this shows what the design allows, not how"
+            " hard the fit is."
         ]
         trust += [
-            "A rival that contains the true model predicts as well, so it should be preferred about half the time."
+            "A rival that contains the true model predicts as well, so it should be preferred about"
+            " half the time."
         ]
         methods = (
-            f"Following Hasdemir et al. 2015, {options['realisations']} data sets were simulated from the true model with noise of "
-            f"{options['noise']:.1%} of each value. Every model was fitted locally to the training set of each hold-out scheme and of "
-            f"stratified random cross-validation (SRCV), and judged by its percentage error on the held-out series. {self.software()}"
+            f"Following Hasdemir et al. 2015, {options['realisations']} data sets were simulated"
+            f" from the true model with noise of {options['noise']:.1%} of each value. Every model"
+            " was fitted locally to the training set of each hold-out scheme and of stratified"
+            " random cross-validation (SRCV), and judged by its percentage error on the held-out"
+            f" series. {self.software()}"
         )
         section = Section(
             "Schemes", ["A scheme is named for what it trains on."], self.summary, plots

@@ -69,7 +69,8 @@ class HiddenStudy(Study):
 
     def verdict(self) -> list[str]:
         sentences = [
-            f"At {r.noise:.1%} noise BDEN found {r.found:.0%} of the planted inputs, and raised a false alarm in {r.false_alarms:.0%} of the cases without one."
+            f"At {r.noise:.1%} noise BDEN found {r.found:.0%} of the planted inputs, and raised a"
+            f" false alarm in {r.false_alarms:.0%} of the cases without one."
             for r in self.summary[self.summary["method"] == "bden"].itertuples()
         ]
         if len(unseen := self.cases["stateId"][~self.cases["visible"]].unique()):
@@ -95,13 +96,19 @@ class HiddenStudy(Study):
             "Where BDEN finds a planted input.",
             partial(bar_chart, list(found.index), groups, label, upto=100),
         )
-        text = "AUC and Brier score are over the states of each case, from BDEN's probabilities and DEN's areas. Columns marked area use areas for both, as the paper does."
+        text = (
+            "AUC and Brier score are over the states of each case, from BDEN's probabilities and"
+            " DEN's areas. Columns marked area use areas for both, as the paper does."
+        )
         trust = [
-            f"Each share rests on {options['cases']} planted cases, and each false-alarm rate on {_unplanted(options['cases'])} unplanted ones."
+            f"Each share rests on {options['cases']} planted cases, and each false-alarm rate on"
+            f" {_unplanted(options['cases'])} unplanted ones."
         ]
         methods = (
-            f"Following Engelhardt et al. 2017, {options['inputs']} hidden input(s) of random place, sign and shape, with an area of 10 to 100 % of "
-            f"the state's size, were planted in each case and sought with BDEN and with DEN (Engelhardt et al. 2016). {describe(options)} {self.software()}"
+            f"Following Engelhardt et al. 2017, {options['inputs']} hidden input(s) of random"
+            " place, sign and shape, with an area of 10 to 100 % of the state's size, were planted"
+            " in each case and sought with BDEN and with DEN (Engelhardt et al. 2016)."
+            f" {describe(options)} {self.software()}"
         )
         sections = [Section("Detection", [text], self.summary, [plot])]
         return Page(
@@ -185,7 +192,7 @@ class _World:
         self._knots = np.vectorize(simulator.space.index.get)(truth.knot_ids)
 
     def plant(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """The measured values, and each state's knots. An input that makes an amount negative is drawn again."""
+        """The true values, and each state's knots. An input that is not physical is redrawn."""
         places = rng.choice(len(self._knots), count, replace=False)
         t, basis = np.linspace(0, 1, _TRUE_KNOTS), self.spline.basis(self.spline.grid)
         for _ in range(REDRAWS):

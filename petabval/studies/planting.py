@@ -104,7 +104,7 @@ class Subject:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """Data simulated from a truth, and the parameter values that the analyst starts from or holds."""
+    """Simulated data, and the parameter values that the analyst starts from or holds."""
 
     subject: Subject
     options: Planting
@@ -226,4 +226,7 @@ def describe(options: dict[str, Any]) -> str:
     error = f" with log-normal errors of {options['parameter_error']:.0%}" * bool(
         options["parameter_error"]
     )
-    return f"The noise was {levels} % of each series' mean, and the parameters were {handling} their nominal values{error}."
+    return (
+        f"The noise was {levels} % of each series' mean, and the parameters were {handling} their"
+        f" nominal values{error}."
+    )

@@ -53,8 +53,9 @@ class RepairStudy(Study):
     def verdict(self) -> list[str]:
         first = self.cases.groupby(["noise", "method"])["first"].mean()
         return [
-            f"At {noise:.1%} noise repair put the planted interaction first in {first[noise, 'repair']:.0%} of the cases, "
-            f"and the paper's correlations in {first[noise, 'correlations']:.0%}."
+            f"At {noise:.1%} noise repair put the planted interaction first in"
+            f" {first[noise, 'repair']:.0%} of the cases, and the paper's correlations in"
+            f" {first[noise, 'correlations']:.0%}."
             for noise in first.index.unique("noise")
         ]
 
@@ -73,15 +74,19 @@ class RepairStudy(Study):
             "found first (%)",
             upto=100,
         )
-        text = "AUC is over the ordered pairs of states. The sign is judged where the first pair is a planted one."
+        text = (
+            "AUC is over the ordered pairs of states. The sign is judged where the first pair is a"
+            " planted one."
+        )
         trust = [
             "Planted flaws are among repair's own candidates, which a real flaw need not be.",
             "Edits are ranked by BIC here, without the confirmation on held-out data.",
         ]
         methods = (
-            f"In each of {options['cases']} cases of each kind, data were simulated from the model with {options['inputs']} random interaction(s) "
-            "added or removed. The flaw was sought by correlating BDEN's hidden inputs with the states (Engelhardt et al. 2017), and by refitting "
-            f"candidate edits. {describe(options)} {self.software()}"
+            f"In each of {options['cases']} cases of each kind, data were simulated from the model"
+            f" with {options['inputs']} random interaction(s) added or removed. The flaw was sought"
+            " by correlating BDEN's hidden inputs with the states (Engelhardt et al. 2017), and by"
+            f" refitting candidate edits. {describe(options)} {self.software()}"
         )
         sections = [
             Section(
@@ -139,7 +144,8 @@ def study_repair(
         )
         summary = table.groupby(["method", "kind", "noise"], as_index=False).agg(
             cases=("case", "size"), auc_median=("auc", "median"), auc_mean=("auc", "mean"),
-            found_first=("first", "mean"), right_sign=("right_sign", "mean"), exact=("exact", "mean"),
+            found_first=("first", "mean"), right_sign=("right_sign", "mean"),
+            exact=("exact", "mean"),
         )  # fmt: skip
         return RepairStudy(record, {}, table, summary)
 
@@ -193,7 +199,7 @@ class _World:
     def plant(
         self, kind: str, count: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, list[Edit]]:
-        """An added flux would have an area of 10 to 100 % of its pool, on the unedited trajectory."""
+        """On the unedited trajectory, an added flux has an area of 10 to 100 % of its pool."""
         bench, subject = self.bench, self.subject
         states = dict(
             zip(subject.problem.system.states, subject.courses.transpose(2, 0, 1), strict=True)

@@ -90,7 +90,7 @@ def calibrate(
 
 
 def _like_siblings(objective: Objective, x: np.ndarray, trained: np.ndarray) -> np.ndarray:
-    """Start each parameter at the median of those that set the same target in training conditions."""
+    """Start each parameter at the median of those that set the same target in training."""
     space, siblings = objective.space, defaultdict(set)
     for experiment in objective.simulator.design.experiments.values():
         for target, value in experiment.settings.items():

@@ -1,4 +1,4 @@
-"""Which model predicts better? Paired differences are few and heavy-tailed, so signs are flipped."""
+"""Which model predicts better? A sign-flip test, as differences are few and heavy-tailed."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -55,7 +55,7 @@ def comparison_blocks(design: Design, rows: np.ndarray, n_rivals: int) -> tuple[
 
 @dataclass(frozen=True)
 class Evidence:
-    """One model's held-out log-likelihood. Each array has an entry for each scored row of each fold."""
+    """One model's held-out log-likelihood, with an entry for each scored row of each fold."""
 
     score: np.ndarray
     hopeful: np.ndarray  # with the luckiest of each fold's equally good fits

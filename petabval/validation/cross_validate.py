@@ -38,7 +38,8 @@ def cross_validate(
     chosen = splitter or (LeaveOneConditionOut() if approximate else StratifiedSplit(seed=seed))
     if not isinstance(chosen, Splitter):
         raise InputError(
-            f"The second argument is a splitter, not {type(chosen).__name__}. Give rivals as one list."
+            f"The second argument is a splitter, not {type(chosen).__name__}. Give rivals as one"
+            " list."
         )
     layout = chosen.layout(rivals[0])
     if engine is not None:

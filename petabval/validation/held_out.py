@@ -130,7 +130,7 @@ def standardised_jacobians(objective: Objective, x: np.ndarray) -> Jacobians:
 def _carry_uncertainty(
     part: Objective, x: np.ndarray, trained: np.ndarray, uncertainty: Uncertainty
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each prediction's variance in units of sigma^2, and whether it rests on what training left open."""
+    """Each prediction's variance over sigma^2, and whether it rests on what training left open."""
     both = Objective(part.simulator, part.rows, trained | part.free, predictor=part.predictor)
     jacobian, _ = standardised_jacobians(both, x)
     shared, own = jacobian[:, trained[both.free]], jacobian[:, part.free[both.free]]

@@ -1,4 +1,4 @@
-"""A PEtab Select model space as rivals. Its models differ in values alone, so they share a compile."""
+"""A PEtab Select model space as rivals. They differ in values alone, so they share a compile."""
 
 import hashlib
 import math
@@ -40,9 +40,11 @@ class Subspace:
         known = self.problem.design.parameters
         pairs = list(zip(self.options.items(), choice, strict=True))
         changed = [
-            replace(known[name], estimate=True)
-            if value == ESTIMATE
-            else replace(known[name], estimate=False, nominal=float(value))
+            (
+                replace(known[name], estimate=True)
+                if value == ESTIMATE
+                else replace(known[name], estimate=False, nominal=float(value))
+            )
             for (name, _), value in pairs
         ]
         # PEtab Select's own kind of name: the subspace, then the index of each option.

@@ -25,8 +25,9 @@ def cross_validation_page(result: "CrossValidation") -> Page:
         Section(
             "Ranking",
             [
-                "The score is the summed log-likelihood of held-out data; higher is better. A model is worse "
-                f"if it loses more than {MARGIN:g} and a sign-flip test gives p ≤ {ALPHA}."
+                "The score is the summed log-likelihood of held-out data; higher is better. A"
+                f" model is worse if it loses more than {MARGIN:g} and a sign-flip test gives p ≤"
+                f" {ALPHA}."
             ],
             result.main_table(),
             _losses(result, names),
@@ -37,7 +38,7 @@ def cross_validation_page(result: "CrossValidation") -> Page:
             [result.describe_adequacy(name) for name in names],
             result.adequacy.drop(columns="finding"),
         ),
-        Section("Folds", result.run["split"]["notes"], result.scores, [_layout(result)]),
+        Section("Folds", (), result.scores, [_layout(result)]),
         Section(
             "Estimates across folds",
             plots=[
@@ -62,13 +63,14 @@ def trust(result: "CrossValidation") -> list[str]:
     if run["approximate"]:
         refits = (result.starts["kind"] == "refit").sum()
         sentences.append(
-            "This is approximate: each fold is a step from the fit to all data, so it has seen its held-out data. "
-            f"{refits} of {len(scores)} steps were large and were refitted. Confirm without --approximate."
+            "This is approximate: each fold is a step from the fit to all data, so it has seen its"
+            f" held-out data. {refits} of {len(scores)} steps were large and were refitted. Confirm"
+            " without --approximate."
         )
     if len(result.ranking) > 1 and not run["tested_over_experiments"]:
         sentences.append(
-            "There are too few experiments to test over, so the test is over observables and blocks of time. "
-            "The verdict covers these experiments only."
+            "There are too few experiments to test over, so the test is over observables and blocks"
+            " of time. The verdict covers these experiments only."
         )
     if open_fits := [f"{r.model} in {r.fold}" for r in scores.itertuples() if not r.converged]:
         sentences.append(
@@ -82,25 +84,24 @@ def trust(result: "CrossValidation") -> list[str]:
             "solver's step limit."
         )
     counts = {
-        "held-out simulations failed, and score as the worst of the rivals and the baseline": scores[
-            "failed_rows"
-        ].sum(),
-        "predictions rest on parameters that their training data leave undetermined": predictions[
-            "undetermined"
-        ].sum(),
-        "predictions use parameters that only held-out data touch. These were calibrated, at a charge": (
-            predictions["charge"] != 0
-        ).sum(),
-        "predictions are unscored, since calibration leaves nothing of them to test": predictions[
-            "loglik"
-        ]
-        .isna()
-        .sum(),
+        "held-out simulations failed, and score as the worst of the rivals and the baseline": (
+            scores["failed_rows"].sum()
+        ),
+        "predictions rest on parameters that their training data leave undetermined": (
+            predictions["undetermined"].sum()
+        ),
+        "predictions use parameters that only held-out data touch, calibrated at a charge": (
+            (predictions["charge"] != 0).sum()
+        ),
+        "predictions are unscored, since calibration leaves nothing of them to test": (
+            predictions["loglik"].isna().sum()
+        ),
     }
     sentences += [f"{n} of {len(predictions)} {what}." for what, n in counts.items() if n]
     if (spread := scores["test_loglik_spread"].max()) > MARGIN:
         sentences.append(
-            f"Fits that are equally good in training differ by up to {spread:.3g} in a fold's held-out score."
+            f"Fits that are equally good in training differ by up to {spread:.3g} in a fold's"
+            " held-out score."
         )
     return sentences + run["warnings"]
 
@@ -123,7 +124,10 @@ def _losses(result: "CrossValidation", names: list[str]) -> list[Plot]:
     )
     groups = {name: losses[[name]].to_numpy() for name in rivals}
     titles = [design.experiments[label].name for label in losses.index]
-    label = f"held-out log-likelihood of {names[0]}, less that of {rivals[0] if len(rivals) == 1 else 'the rival'}"
+    label = (
+        f"held-out log-likelihood of {names[0]}, less that of"
+        f" {rivals[0] if len(rivals) == 1 else 'the rival'}"
+    )
     return [
         Plot(
             "differences",
@@ -154,7 +158,10 @@ def _layout(result: "CrossValidation") -> Plot:
         "time": design.rows["time"],
     }[by]
     codes, keys = pd.factorize(labels, sort=by == "time")
-    named: dict[str, dict[str, Any]] = {"condition": design.experiments, "observable": design.observables}
+    named: dict[str, dict[str, Any]] = {
+        "condition": design.experiments,
+        "observable": design.observables,
+    }
     titles = [named[by][key].name if by in named else f"{key:g}" for key in keys]
     held_out = np.array([np.isin(np.arange(len(keys)), codes[fold.test_rows]) for fold in folds])
     caption = f"Each {by} that a fold holds out is blue. The rest, in grey, train."
@@ -196,19 +203,27 @@ def _estimates(result: "CrossValidation", name: str, number: int) -> list[Plot]:
 def _methods(result: "CrossValidation") -> str:
     scores, run = result.scores, result.run
     fitting = (
-        "Each fold was approximated by a Gauss-Newton step from the fit to all data, and refitted where that step was large."
+        "Each fold was approximated by a Gauss-Newton step from the fit to all data, and refitted"
+        " where that step was large."
         if run["approximate"]
-        else f"Each model was fitted to each training set by multistart trust-region optimisation ({scores['starts'].min()} to "
-        f"{scores['starts'].max()} starts), without reference to the held-out data."
+        else (
+            "Each model was fitted to each training set by multistart trust-region optimisation"
+            f" (up to {scores['starts'].max()} starts), without reference to the held-out data."
+        )
     )
+    blocks = "blocks of experiment, observable and time"
+    blocks = "experiments" if run["tested_over_experiments"] else blocks
     comparison = (
-        f" A model was called worse than the top one if it lost more than {MARGIN:g} units and a one-sided sign-flip test over "
-        f"{'experiments' if run['tested_over_experiments'] else 'blocks of experiment, observable and time'} "
-        f"was significant at {ALPHA} after Holm's correction."
+        f" A model was called worse than the top one if it lost more than {MARGIN:g} units and a"
+        " one-sided sign-flip test over"
+        f" {blocks}"
+        f" was significant at {ALPHA} after Holm's correction."
     )
     return (
-        f"Predictive performance was assessed by cross-validation (Hasdemir et al. 2015) in {scores['fold'].nunique()} folds, "
-        f"split by {run['split']['by']}. {fitting} Models were scored by the summed log-likelihood of held-out data under their "
-        "own noise models. Parameters specific to held-out data were calibrated at a charge of one unit each, or integrated "
-        f"out if they were noise levels.{comparison * (len(result.ranking) > 1)} {result.software()}"
+        "Predictive performance was assessed by cross-validation (Hasdemir et al. 2015) in"
+        f" {scores['fold'].nunique()} folds, split by {run['split']['by']}. {fitting} Models were"
+        " scored by the summed log-likelihood of held-out data under their own noise models."
+        " Parameters specific to held-out data were calibrated at a charge of one unit each, or"
+        f" integrated out if they were noise levels.{comparison * (len(result.ranking) > 1)}"
+        f" {result.software()}"
     )

@@ -16,9 +16,15 @@ from petabval.splits.result import Split
 from petabval.validation.tables import ALL_DATA
 
 _ADEQUACY = {
-    "predicts": "{name} passes the checks of adequacy: its held-out errors are as the noise would make them.",
+    "predicts": (
+        "{name} passes the checks of adequacy: its held-out errors are as the noise would make"
+        " them."
+    ),
     "poor": "{name} is not adequate: {findings}.",
-    "undecided": "Whether {name} is adequate is undecided: too few held-out predictions rest on determined parameters and converged fits.",
+    "undecided": (
+        "Whether {name} is adequate is undecided: too few held-out predictions rest on determined"
+        " parameters and converged fits."
+    ),
 }
 
 
@@ -55,10 +61,12 @@ class CrossValidation(Split):
             )
         if tied := [r.model for r in rivals if r.verdict == "tied"]:
             sentences.append(
-                f"{best.model} has the top score, but the held-out data cannot tell it from {listing(tied)}."
+                f"{best.model} has the top score, but the held-out data cannot tell it from"
+                f" {listing(tied)}."
             )
         sentences += [
-            f"{best.model} scores {-r.difference:.1f} above {r.model}, but the comparison is undecided: {r.reason}."
+            f"{best.model} scores {-r.difference:.1f} above {r.model}, but the comparison is"
+            f" undecided: {r.reason}."
             for r in rivals
             if r.verdict == "undecided"
         ]

@@ -112,7 +112,7 @@ class Scoring:
         data, y = design.data[self.rows], self.held_out(model, "y")
         converged = np.array([fold.converged for fold in outcome.folds])[self.fold]
         usable = self.scored & converged & ~np.isnan(y) & ~self.held_out(model, "undetermined")
-        # With the parameters' uncertainty, so that a fold's vague fit is not held against the model.
+        # With the parameters' uncertainty, so that a vague fit is not held against the model.
         noise, sd = design.noise[self.rows], self.held_out(model, "sd")
         predictive = noise.loglik(data, y, sd / noise.sd(np.ones(len(sd)))) - self.held_out(
             model, "charge"

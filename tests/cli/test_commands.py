@@ -19,7 +19,10 @@ from petabval.results import result as result_module
 COLUMNS = {
     "cv/ranking": "model score difference se p verdict recommended adequacy aic bic",
     "cv/scores": "model fold train_loglik test_loglik pe starts starts_at_best",
-    "cv/predictions": "model fold observableId simulationConditionId time measurement simulation lower upper sigma loglik undetermined",
+    "cv/predictions": (
+        "model fold observableId simulationConditionId time measurement simulation lower upper"
+        " sigma loglik undetermined"
+    ),
     "cv/separation": "model rival fold delta_ts",
     "cv/estimates": "model fold parameterId estimate status",
     "hidden/states": "stateId probability area visible group",
@@ -71,7 +74,10 @@ def test_bad_input_gets_one_message_and_status_2(arguments, message, capsys, tmp
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, petabval.cli; petabval.cli.build_parser().format_help(); print('numpy' in sys.modules)"
+    script = (
+        "import sys, petabval.cli; petabval.cli.build_parser().format_help(); print('numpy' in"
+        " sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 

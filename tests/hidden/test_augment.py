@@ -42,7 +42,7 @@ def test_the_basis_is_a_cubic_hermite_spline_through_the_knots():
 
 
 def test_an_input_adds_to_the_derivative_of_every_kind_of_state(tmp_path):
-    """A concentration and an amount in a growing cell, a conserved pair, a rate rule and an event."""
+    """A concentration and an amount in a growing cell, conserved; a rate rule; an event."""
     model = sbml(
         "kinds",
         species={"C": 2, "N": 3, "fixed": 1},

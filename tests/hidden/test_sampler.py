@@ -29,9 +29,7 @@ TIMES = np.array(toys.TIMES)
 def right(request, monkeypatch):
     if not request.param:
         accepts = Chain.accepts
-        monkeypatch.setattr(
-            Chain, "accepts", lambda self, ratio: accepts(self, -np.asarray(ratio))
-        )
+        monkeypatch.setattr(Chain, "accepts", lambda self, ratio: accepts(self, -np.asarray(ratio)))
     return request.param
 
 

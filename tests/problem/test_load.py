@@ -200,7 +200,10 @@ def test_an_archive_cannot_expand_without_limit_or_reach_outside(tmp_path, monke
 
 
 def test_unsupported_sbml_says_what(tmp_path):
-    rule = '<listOfRules><algebraicRule><math xmlns="http://www.w3.org/1998/Math/MathML"><ci>A</ci></math></algebraicRule></listOfRules>'
+    rule = (
+        "<listOfRules><algebraicRule><math"
+        ' xmlns="http://www.w3.org/1998/Math/MathML"><ci>A</ci></math></algebraicRule></listOfRules>'
+    )
     with pytest.raises(pv.InputError, match=r"p\.xml: algebraic rules are not supported"):
         load_problem(
             toys.chain(
