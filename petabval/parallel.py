@@ -228,7 +228,7 @@ class Runner:
         while queue or running:
             while queue and len(running) < self.jobs:
                 batch, index, key = item = queue.popleft()
-                if self._journal is not None and (kept := self._journal.get(key)) is not None:
+                if (journal := self._usable_journal()) and (kept := journal.get(key)) is not None:
                     yield batch, index, kept
                 elif self._executor is None:
                     yield batch, index, self._record(key, _run(batch.tasks[index]))
@@ -248,9 +248,13 @@ class Runner:
                     self.warn("A task killed its worker twice, and was given up.")
                     yield batch, index, None
 
+    def _usable_journal(self) -> Journal | None:
+        """Past the deadline, plans take other turns than the journal's keys stand for."""
+        return None if self.out_of_time else self._journal
+
     def _record(self, key: str, result: Any) -> Any:
-        if self._journal is not None:
-            self._journal[key] = result
+        if journal := self._usable_journal():
+            journal[key] = result
         return result
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from petabval.parallel import Runner, Shared
 from petabval.problem import Problem
 from petabval.simulate import Simulator
-from petabval.simulate.cache import ensure_compiled, is_compiled, require_compiler
+from petabval.simulate.cache import ensure_compiled, is_compiled, is_damaged, require_compiler
 
 
 def prepare(problems: Sequence[Problem], runner: Runner) -> list[Shared[Simulator]]:
@@ -19,6 +19,8 @@ def prepare(problems: Sequence[Problem], runner: Runner) -> list[Shared[Simulato
         kernel = simulator.value.kernel
         if problem.system.states and not is_compiled(kernel):
             require_compiler()
+            if is_damaged(kernel):
+                runner.warn(f"The cached build of {problem.name} was damaged, and is made again.")
             runner.say(f"Compiling {problem.name}")
             began = time.time()
             ensure_compiled(kernel)

@@ -87,6 +87,11 @@ class JointPrior:
     def draw_starts(self, count: int, rng: np.random.Generator) -> np.ndarray:
         levels = rng.uniform(size=(count, len(self.space)))
         starts = self.lower + levels * (self.upper - self.lower)
+        # Rates on a linear scale with bounds like 0 and 1000 are mostly far below the middle.
+        rates = ~self.space.logarithmic & (self.lower >= 0)
+        starts[::2, rates] = (self.lower + 1e-6 ** levels[::2] * (self.upper - self.lower))[
+            :, rates
+        ]
         for index, parameter in enumerate(self.space.parameters):
             if prior := parameter.start_prior or parameter.prior:
                 starts[:, index] = self._quantiles(index, prior, levels[:, index])[0]

@@ -151,7 +151,7 @@ class Anchor:
         self, model: InputModel, active: Active
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The Jacobian, the precision without the knots' prior, and the gradient at zero inputs."""
-        if active not in self._systems:
+        if (system := self._systems.get(active)) is None:
             if len(self._systems) * len(self.sigma) * (1 + model.n_steps) > _CACHED_SETS * 5_000:
                 self._systems.clear()
             jacobian = self.of_y[:, self.columns[model.coordinates(active)]]
@@ -169,8 +169,8 @@ class Anchor:
             precision[np.diag_indices_from(precision)] *= (
                 1 + 1e-11
             )  # rounding must not make it indefinite
-            self._systems[active] = (jacobian, precision, gradient)
-        return self._systems[active]
+            system = self._systems[active] = (jacobian, precision, gradient)
+        return system
 
     def gaussian(self, model: InputModel, hyper: Hyper) -> Gaussian:
         _, precision, gradient = self.linear_system(model, hyper.active)

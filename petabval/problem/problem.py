@@ -70,7 +70,9 @@ class Problem:
     @cached_property
     def files(self) -> dict[str, str]:
         """File name -> text."""
-        tables = {kind: table for kind, table in self.tables.items() if len(table)}
+        tables = {
+            kind: table for kind, table in self.tables.items() if len(table) or kind == "parameter"
+        }
         names = {kind: f"{kind}s.tsv" for kind in tables} | {"model": "model.xml"}
         texts = {names[kind]: table_text(table) for kind, table in tables.items()}
         config = yaml.safe_dump(self.format.config(names), sort_keys=False)

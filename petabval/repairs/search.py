@@ -159,8 +159,7 @@ def search_edits(
         for r in [original, *leaders]
         if r.free.any()
     ]
-    better = {r.edit: r for r in filter(None, (yield tasks))}
-    final, *others = (
-        max(r, better.get(r.edit, r), key=lambda r: r.loglik) for r in [original, *findings.refits]
-    )
+    better: dict[Edit | None, Refit] = {r.edit: r for r in filter(None, (yield tasks))}
+    every = [findings.original, *findings.refits]
+    final, *others = (max(r, better.get(r.edit, r), key=lambda r: r.loglik) for r in every)
     return Findings(final, others, levels).ranked()

@@ -58,6 +58,10 @@ def is_compiled(kernel: Kernel) -> bool:
     return marker.is_file() and marker.read_text(errors="replace") == _checksum(directory)
 
 
+def is_damaged(kernel: Kernel) -> bool:
+    return (_location(kernel) / _MARKER).exists() and not is_compiled(kernel)
+
+
 def _checksum(directory: Path) -> str:
     """Tells a whole module from one that a crash or a full disk cut short."""
     digest = hashlib.sha256()

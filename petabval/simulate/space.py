@@ -46,7 +46,8 @@ class Space:
     def decade(self, x: np.ndarray) -> np.ndarray:
         """A step of about one order of magnitude in each parameter."""
         width = self.upper - self.lower
-        linear = np.minimum(np.maximum(2 * np.abs(x), 2e-3 * width), 0.5 * width)
+        near_zero = np.minimum(2e-3 * width, 4.0)
+        linear = np.minimum(np.maximum(2 * np.abs(x), near_zero), 0.5 * width)
         step = np.where(self.logarithmic, np.log(10) * self._scales.log_factor, linear)
         return np.maximum(step, 1e-300)
 

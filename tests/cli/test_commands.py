@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pandas as pd
 import petab.v2
@@ -34,6 +33,13 @@ COLUMNS = {
 
 def petabval(*arguments):
     return main([str(argument) for argument in arguments])
+
+
+def wait_for_progress(process, directory):
+    log = directory / ".journal-wal"
+    while not (log.exists() and log.stat().st_size > 120_000):
+        assert process.poll() is None
+        time.sleep(0.005)
 
 
 def tables(directory):
@@ -159,9 +165,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(long_run, tmp_path, stop)
     arguments, expected = long_run
     line = [sys.executable, "-m", "petabval", *arguments, "--out", str(tmp_path), "--jobs", "1"]
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
-        log = tmp_path / ".journal-wal"
-        while process.poll() is None and not (log.exists() and log.stat().st_size > 150_000):
-            time.sleep(0.005)
+        wait_for_progress(process, tmp_path)
         process.send_signal(stop)
         assert "Traceback" not in process.communicate()[1]
     with pytest.raises(pv.InputError, match="has not finished"):
@@ -194,30 +198,37 @@ def test_a_time_budget_ends_the_search_and_says_so(long_run, tmp_path):
     assert "time budget" in result.run["warnings"][0]
 
 
-def test_a_cluster_without_a_shared_disk_gives_the_local_result_though_it_loses_a_worker(
-    long_run, tmp_path
-):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Its workers have a cache of their own."""
+    cache = tmp_path_factory.mktemp("remote")
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "env": {"PETABVAL_CACHE": str(cache)},
+    }
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as started:
+        yield started
+    assert list(cache.glob("*/complete"))
+
+
+def test_a_cluster_gives_the_local_result_though_it_loses_a_worker(long_run, cluster, tmp_path):
     arguments, expected = long_run
-    remote = {"PETABVAL_CACHE": str(tmp_path / "remote")}
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, env=remote
-    ) as cluster:
-        line = [
-            sys.executable,
-            "-m",
-            "petabval",
-            *arguments,
-            "--out",
-            str(tmp_path / "out"),
-            "--scheduler",
-            cluster.scheduler_address,
-        ]
-        with subprocess.Popen(line) as process:
-            log = tmp_path / "out/.journal-wal"
-            while process.poll() is None and not (log.exists() and log.stat().st_size > 100_000):
-                time.sleep(0.005)
-            assert process.poll() is None
-            next(iter(cluster.workers.values())).process.process.kill()
-        assert process.returncode == 0
-        assert tables(tmp_path / "out") == expected
-        assert list(Path(remote["PETABVAL_CACHE"]).glob("*/complete"))
+    remote = ["--out", str(tmp_path), "--scheduler", cluster.scheduler_address]
+    with subprocess.Popen([sys.executable, "-m", "petabval", *arguments, *remote]) as process:
+        wait_for_progress(process, tmp_path)
+        next(iter(cluster.workers.values())).process.process.kill()
+    assert process.returncode == 0
+    assert tables(tmp_path) == expected
+
+
+@pytest.mark.parametrize("command", ["hidden", "repair", "study hidden --cases 1 --noise 0.1"])
+def test_every_analysis_runs_on_a_cluster(command, cluster, tmp_path, short_chains):
+    path = toys.chain(tmp_path / "p.yaml", **toys.chain_tables(doses=[4], truth={"k3": 0.4}))
+    words = command.split()
+    line = [*words[:2], path, *words[2:]]
+    assert petabval(*line, "--out", tmp_path / "here", "--jobs", 1) == 0
+    assert (
+        petabval(*line, "--out", tmp_path / "there", "--scheduler", cluster.scheduler_address) == 0
+    )
+    assert tables(tmp_path / "there") == tables(tmp_path / "here")

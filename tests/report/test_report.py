@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 import toys
@@ -77,3 +78,12 @@ def test_a_result_of_a_later_format_is_refused(saved, tmp_path):
     )
     with pytest.raises(pv.InputError, match="Upgrade petabval"):
         pv.load(tmp_path)
+
+
+def test_a_result_saved_in_format_1_loads_whole():
+    result = pv.load(Path(__file__).parent / "format1")
+    assert result.ranking["model"].tolist() == ["chain"]
+    assert result.scores["test_loglik"].sum() == pytest.approx(result.predictions["loglik"].sum())
+    assert result.full_fit("chain") == pytest.approx({"k1": 0.8, "k2": 0.3}, rel=0.15)
+    assert [len(fold.test.measurement_df) for fold in result.folds()] == [12, 12]
+    assert len(result.plot()) == 3

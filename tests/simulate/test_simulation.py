@@ -108,7 +108,7 @@ def test_cache_survives_a_race_an_edit_and_damage(tmp_path, monkeypatch):
     kernel = Simulator(load_problem(path)).kernel
     assert cache.is_compiled(kernel)
     module.write_bytes(module.read_bytes()[:1000])
-    assert not cache.is_compiled(kernel)
+    assert cache.is_damaged(kernel)
     assert float(
         subprocess.check_output([sys.executable, "-c", script], env=bare)
     ) == pytest.approx(np.exp(-0.4))
@@ -146,3 +146,16 @@ def test_adjoint_gradients_equal_forward_ones_and_fit(tmp_path, monkeypatch):
         objective.linearise(point, Accuracy.FINE).gradient, rel=2e-3
     )
     assert pv.cross_validate(problem, jobs=1).ranking["aic"][0] == pytest.approx(forward, abs=0.1)
+
+
+def test_a_simulation_that_would_not_end_is_stopped(tmp_path):
+    """An oscillator that would need a billion steps."""
+    model = sbml(
+        "spin",
+        parameters={"A": 1, "B": 0, "dose": 1, "k1": 1e8},
+        rates={"A": "k1 * B", "B": "-k1 * A"},
+    )
+    with pytest.raises(SimulationError, match="TOO_MUCH_WORK"):
+        toys.at_nominal(
+            toys.chain(tmp_path / "p.yaml", model, doses=[1], parameters=[parameter("k1", 1e8)])
+        )

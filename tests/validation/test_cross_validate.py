@@ -274,3 +274,16 @@ def test_plain_pypesto_gives_our_numbers_on_a_written_fold(published, tmp_path, 
     assert ours["test_loglik"] == pytest.approx(
         -test.objective(test.get_reduced_vector(best.x)), abs=0.2
     )
+
+
+def test_models_with_nothing_to_estimate_or_no_nominal_values(tmp_path):
+    loose = [parameter(k, "", (0, "inf"), "lin") for k in ("k1", "k2")] + [parameter("k3", 0)]
+    result = run(
+        [
+            variant(tmp_path, "fixed", k1=0.8, k2=0.3),
+            toys.chain(tmp_path / "loose.yaml", parameters=loose),
+        ],
+        out=tmp_path / "out",
+    )
+    assert sorted(result.ranking["verdict"]) == ["best", "tied"]
+    assert result.full_fit("loose") == pytest.approx({"k1": 0.8, "k2": 0.3}, rel=0.02)
