@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import threading
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
@@ -23,6 +24,7 @@ from petabval.simulate.kernel import Kernel
 
 _RECIPE = 1  # raise it when the generated code changes for the same equations
 _MARKER = "complete"
+_BUILDING = threading.Lock()  # a build borrows the process's environment and stdout
 # Most of a default build goes on parsing AMICI's headers once for each of its 30 files, and
 # on optimising the Python wrapper, where no time is spent.
 _FASTER_BUILD = """
@@ -75,7 +77,7 @@ def ensure_compiled(kernel: Kernel) -> None:
         return
     directory = _location(kernel)
     directory.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(directory.with_suffix(".lock")):
+    with _BUILDING, FileLock(directory.with_suffix(".lock")):
         if not is_compiled(kernel):  # another process may have built it while we waited
             _build(kernel, directory)
 
