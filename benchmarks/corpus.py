@@ -54,7 +54,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "authors", nargs="*", default=[p.name.split("_")[0] for p in sorted(PUBLISHED.glob("*_*/"))]
     )
-    parser.add_argument("--budget", type=float, default=15)
+    parser.add_argument("--budget", type=float, default=6)
     options = parser.parse_args()
     with ThreadPoolExecutor(2) as pool:
         rows = list(pool.map(run, options.authors, [options.budget] * len(options.authors)))

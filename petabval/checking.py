@@ -154,8 +154,9 @@ def check(
     }
 
     def compute(runner: Runner, record: dict[str, Any]) -> Check:
-        search, record["skipped"] = Search(starts, deadline=runner.deadline), {}
-        cv = validate(rivals, layout, search, seed, runner, part_record(record, "cv"))
+        search, record["skipped"] = Search(starts), {}
+        with runner.share(1 / 3):
+            cv = validate(rivals, layout, search, seed, runner, part_record(record, "cv"))
         problem, known = cv.models[cv.recommended], cv.full_fit(cv.recommended)
 
         def hidden(own: dict[str, Any]) -> Result:
@@ -168,12 +169,13 @@ def check(
             "repair": lambda own: mend(
                 problem, wishes, confirmation_layout(chosen, problem), search, seed, runner, own
             ),
-            "hidden": hidden,  # last, since sampling takes whatever is left of a time budget
+            "hidden": hidden,
         }
         parts: dict[str, Any] = {}
         for name, step in steps.items():
             try:
-                parts[name] = step(part_record(record, name))
+                with runner.share(1 / 2 if name == "repair" else 1):
+                    parts[name] = step(part_record(record, name))
             except InputError as error:
                 record["skipped"][name] = str(error)
         return Check(record, {}, cv, **parts)

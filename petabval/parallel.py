@@ -8,7 +8,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -140,6 +140,7 @@ class Runner:
             executor = _local_workers(self.jobs, os.environ.get("PETABVAL_CACHE"), Path.cwd())
         self._executor, self._journal, self._show = executor, journal, show_progress
         self.deadline = deadline
+        self._was_cut_short = False
         self.warnings: list[str] = []
         self.timings: dict[str, float] = {}
         self._stages: Counter[str] = Counter()
@@ -147,6 +148,23 @@ class Runner:
     @property
     def out_of_time(self) -> bool:
         return time.time() > self.deadline
+
+    @property
+    def was_cut_short(self) -> bool:
+        self._was_cut_short |= self.out_of_time
+        return self._was_cut_short
+
+    @contextmanager
+    def share(self, fraction: float) -> Iterator[None]:
+        """Let a stage have only this much of the time that is left, so that later ones get some."""
+        left = max(self.deadline - time.time(), 0)
+        reserved = (1 - fraction) * left if left < float("inf") else 0
+        self.deadline -= reserved
+        try:
+            yield
+        finally:
+            self._was_cut_short |= self.out_of_time
+            self.deadline += reserved
 
     def warm_up(self, task: Task) -> None:
         """Start the local workers, and have each run `task` while we do something else."""
@@ -250,7 +268,7 @@ class Runner:
 
     def _usable_journal(self) -> Journal | None:
         """Past the deadline, plans take other turns than the journal's keys stand for."""
-        return None if self.out_of_time else self._journal
+        return None if self.was_cut_short else self._journal
 
     def _record(self, key: str, result: Any) -> Any:
         if journal := self._usable_journal():

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from petabval.errors import InputError
 from petabval.fitting.descent import POLISH, Goal
 from petabval.fitting.objective import Objective, Point
-from petabval.parallel import Plan, Shared, Task, together
+from petabval.parallel import Plan, Runner, Shared, Task, seed_for, together
 from petabval.simulate import Accuracy
 
 SAME_OPTIMUM = 0.3  # in units of log-likelihood
@@ -31,6 +32,9 @@ class Search:
     starts: int | None = None  # None: as many as it takes
     optimizer: Any = None  # a pyPESTO optimiser in place of ours
     deadline: float = np.inf
+
+    def until(self, runner: Runner) -> "Search":
+        return replace(self, deadline=runner.deadline)
 
 
 @dataclass(frozen=True)
@@ -211,3 +215,20 @@ def fit_rivals(
                 [run.round([], offer) for run, offer in zip(runs, offers, strict=True)]
             )
     return (yield from together([run.polish() for run in runs]))
+
+
+def fit_as_it_is(
+    objective: Shared[Objective], search: Search, seed: int, runner: Runner, known: Values | None
+) -> Fit:
+    """The fit from which a diagnosis starts. `known` is one that has been found already."""
+    starts = [] if known is None else [[known]]
+    with runner.share(1 / 3):
+        search = (search if known is None else Search(1)).until(runner)
+        plan = fit_rivals([objective], search, seed_for(seed, "all"), starts)
+        (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
+    if fit.failed:
+        raise InputError(
+            f"{objective.value.simulator.problem.name} could not be simulated from any of "
+            f"{len(fit.starts)} starts. Check its bounds and formulas."
+        )
+    return fit

@@ -24,6 +24,7 @@ def prepare(problems: Sequence[Problem], runner: Runner) -> list[Shared[Simulato
             runner.say(f"Compiling {problem.name}")
             began = time.time()
             ensure_compiled(kernel)
+            runner.deadline += time.time() - began  # a time budget is for searching
             runner.timings["compile"] = round(
                 runner.timings.get("compile", 0) + time.time() - began, 3
             )

@@ -57,9 +57,7 @@ def find_hidden_inputs(
     }
 
     def compute(runner: Runner, record: dict[str, Any]) -> HiddenInputs:
-        setup = set_up(
-            loaded, spline, chosen, Search(starts, deadline=runner.deadline), seed, runner
-        )
+        setup = set_up(loaded, spline, chosen, Search(starts), seed, runner)
         return analyse(loaded, setup, method, seed, runner, record)
 
     return execute(HiddenInputs, "hidden", [loaded], options, execution, compute)
@@ -126,11 +124,9 @@ Outcome = tuple[Summaries, np.ndarray, dict[str, np.ndarray], xr.Dataset]
 
 def _bden(setup: Setup, seed: int, runner: Runner, facts: dict[str, Any]) -> Outcome:
     model, effort = setup.model.value, Effort()
-    modes = runner.run(
-        "Searching for inputs",
-        find_modes(setup.model, setup.starts, effort.width, runner.deadline),
-        3 * effort.width,
-    )
+    with runner.share(1 / 2):
+        plan = find_modes(setup.model, setup.starts, effort.width, runner.deadline)
+        modes = runner.run("Searching for inputs", plan, 3 * effort.width)
     draws, diagnostics = runner.run(
         "Sampling", sample(setup.model, modes, effort, seed, runner.deadline), 10 * effort.chains
     )

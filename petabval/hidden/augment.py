@@ -15,7 +15,7 @@ from petabval.sbml.edit import Editor
 
 KNOT_BOUND = 1000.0  # knot values are in units of the state's size per duration
 MAX_KNOT_VALUES = 10_000
-MAX_JACOBIAN_ENTRIES = 30_000_000
+MAX_JACOBIAN_ENTRIES = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -138,6 +138,8 @@ def fit_mode(
 ) -> Mode | None:
     """Alternate between the best fit, and the noise and step variances that suit it."""
     model = shared.value
+    if hyper.active and time.time() > deadline:
+        return None
     accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
     goal = Goal(0.1, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline)
     held = noise_parameters(model, start)

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from petabval.errors import InputError
-from petabval.fitting import Fit, Objective, Search, fit_rivals, objective_for, prepare
-from petabval.fitting.multistart import TYPICAL_TASKS
+from petabval.fitting import Fit, Objective, Search, fit_as_it_is, objective_for, prepare
 from petabval.hidden.augment import Augmented, augment
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.spline import Spline
-from petabval.parallel import Runner, Shared, seed_for
+from petabval.parallel import Runner, Shared
 from petabval.problem import Problem
 from petabval.simulate import Accuracy
 from petabval.simulate.trajectories import Trajectories, state_sizes
@@ -35,18 +33,7 @@ def set_up(
     """`known` is a fit of the problem that has been found already."""
     (simulator,) = prepare([augment(problem, spline, states).without_inputs()], runner)
     shared = objective_for(simulator)
-    plan = fit_rivals(
-        [shared],
-        search if known is None else Search(1),
-        seed_for(seed, "all"),
-        [] if known is None else [[known]],
-    )
-    (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
-    if fit.failed:
-        raise InputError(
-            f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its"
-            " bounds and formulas."
-        )
+    fit = fit_as_it_is(shared, search, seed, runner, known)
     sizes = state_sizes(problem.system, Trajectories(simulator.value, spline.grid)(fit.best.x))
     return model_for_fit(augment(problem, spline, states, sizes), shared.value, fit)
 

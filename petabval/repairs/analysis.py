@@ -82,9 +82,7 @@ def repair(
     options = asdict(wishes) | {"splitter": chosen, "starts": starts, "seed": seed}
 
     def compute(runner: Runner, record: dict[str, Any]) -> Repair:
-        return mend(
-            loaded, wishes, layout, Search(starts, deadline=runner.deadline), seed, runner, record
-        )
+        return mend(loaded, wishes, layout, Search(starts), seed, runner, record)
 
     return execute(Repair, "repair", [loaded], options, execution, compute)
 

@@ -76,6 +76,11 @@ class Repair(Result):
         return sentences
 
     def _unmended(self, table: pd.DataFrame, facts: dict[str, Any], further: bool) -> list[str]:
+        if facts["cut_short"]:
+            return [
+                f"The time budget ran out after {len(table)} edits were refitted. None of those is"
+                " supported."
+            ]
         if outside := facts["outside"]:
             return [
                 (

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from petabval.errors import InputError
-from petabval.fitting import Search, fit_rivals, objective_for, prepare
-from petabval.fitting.multistart import TYPICAL_TASKS
+from petabval.fitting import Search, fit_as_it_is, objective_for, prepare
 from petabval.hidden.analysis import plan_inputs
 from petabval.hidden.modes import find_modes
 from petabval.hidden.setup import set_up
-from petabval.parallel import Runner, Shared, seed_for
+from petabval.parallel import Runner, Shared
 from petabval.problem import Problem
 from petabval.repairs.edits import Applied, Edit, apply_edit, side_text
 from petabval.repairs.outside import Clues, is_outside, read_clues
@@ -55,28 +54,16 @@ def repair_step(
     bench = shared.value
     (unedited,) = prepare([bench.as_problem(problem.name, bench.plain({}), bench.own)], runner)
     objective = objective_for(unedited)
-    plan = fit_rivals([objective], search, seed_for(seed, "all"))
-    (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
-    if fit.failed:
-        raise InputError(
-            f"{problem.name} could not be simulated from any of {len(fit.starts)} starts. Check its"
-            " bounds and formulas."
-        )
+    fit = fit_as_it_is(objective, search, seed, runner, None)
     values = objective.value.free_values(fit.best.x)
-    clues, untested = _clues(problem, values, search, seed, runner)
-    best, nominal = (
-        bench.plain(values),
-        bench.objective(None).evaluate(bench.plain({}), Accuracy.FINE),
-    )
-    scales = bench.scales(best)
-    far = (
-        np.abs(nominal.x - best) > 0.3 * bench.simulator.space.decade(best)
-    ).any() and nominal.value < np.inf
-    screens = [Shared(Screen, shared, x, scales) for x in [best, nominal.x][: 1 + far]]
-    findings = runner.run(
-        "Screening and refitting edits",
-        search_edits(screens, levels, given, clues.suspects, runner.deadline),
-    )
+    with runner.share(1 / 3):
+        clues, untested = _clues(problem, values, search, seed, runner)
+    scales = bench.scales(bench.plain(values))
+    screens = [Shared(Screen, shared, x, scales) for x in _screening_points(bench, values)]
+    with runner.share(2 / 3):
+        plan = search_edits(screens, levels, given, clues.suspects, runner.deadline)
+        findings = runner.run("Screening and refitting edits", plan)
+        cut_short = runner.out_of_time
     original, noise, data = findings.original, problem.design.noise, problem.design.data
 
     def chi2(y: np.ndarray) -> float:
@@ -87,9 +74,8 @@ def repair_step(
         for rank, refit in enumerate(findings.contenders()[:_MOST_CONFIRMED])
         if rank < _ALWAYS_CONFIRMED or refit.bic < findings.contenders()[0].bic + SAME_EVIDENCE
     ]
-    outside = clues.single and is_outside(
-        clues.single, findings, (contenders or [original])[0], chi2
-    )
+    leader = (contenders or [original])[0]
+    outside = clues.single and not cut_short and is_outside(clues.single, findings, leader, chi2)
     gains = {} if outside else _confirm(bench, original, contenders, layout, search, seed, runner)
     supported = [refit for refit in contenders if gains.get(refit.edit, 0) > 0]
     supported.sort(key=lambda refit: refit.bic)
@@ -113,17 +99,14 @@ def repair_step(
         "chi2": chi2(original.y),
         "candidates": len(levels),
         "threshold": findings.threshold,
-    }
-    facts |= {
         "fit_converged": fit.converged,
+        "cut_short": cut_short,
         "inputs": list(clues.directions),
         "inputs_untested": untested,
+        "outside": None,
     }
-    facts["outside"] = (
-        {"state": clues.single.state, "chi2": chi2(clues.single.y)}
-        if outside and clues.single
-        else None
-    )
+    if outside and clues.single:
+        facts["outside"] = {"state": clues.single.state, "chi2": chi2(clues.single.y)}
     if not supported:
         return Step(table, None, original.y, original.y, facts)
     estimates = bench.objective(supported[0].edit).free_values(supported[0].x)
@@ -132,6 +115,14 @@ def repair_step(
         {k: v for k, v in estimates.items() if k in repaired.design.parameters}
     )
     return Step(table, repaired, original.y, supported[0].y, facts)
+
+
+def _screening_points(bench: Workbench, values: dict[str, float]) -> list[np.ndarray]:
+    """The best fit, and the nominal values if they lie elsewhere."""
+    best = bench.plain(values)
+    nominal = bench.objective(None).evaluate(bench.plain({}), Accuracy.FINE)
+    is_far = (np.abs(nominal.x - best) > 0.3 * bench.simulator.space.decade(best)).any()
+    return [best, nominal.x] if is_far and nominal.value < np.inf else [best]
 
 
 def _clues(

@@ -70,7 +70,7 @@ def execute(
         record |= {"warnings": runner.warnings, "timings": runner.timings}
         with one_thread():
             result = compute(runner, record)
-        if runner.out_of_time:
+        if runner.was_cut_short:
             runner.warn(f"The time budget of {budget:g} s ran out, so the searches were cut short.")
         runner.timings["total"] = round(time.time() - began, 3)
         record["resumed_tasks"] = journal.reused if journal else 0

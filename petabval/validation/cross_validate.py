@@ -50,8 +50,9 @@ def cross_validate(
     options |= {"optimizer": optimizer and repr(optimizer), "model_space": space and space.digest}
 
     def compute(runner: Runner, record: dict[str, Any]) -> CrossValidation:
-        search = Search(starts, optimizer, runner.deadline)
-        models = space.rivals(search, seed, runner) if space else rivals
+        search = Search(starts, optimizer)
+        with runner.share(1 / 2):
+            models = space.rivals(search, seed, runner) if space else rivals
         return validate(models, layout, search, seed, runner, record, approximate=approximate)
 
     return execute(CrossValidation, "cv", rivals, options, execution, compute)

@@ -39,6 +39,7 @@ def run_folds(
     runner: Runner,
 ) -> list[ModelOutcome]:
     """A fold sees its own training rows and nothing else: no other fold, and not the full fit."""
+    search = search.until(runner)
     training = [
         [objective_for(simulator, fold.train_rows) for simulator in simulators] for fold in folds
     ]
@@ -104,6 +105,7 @@ def approximate_folds(
     runner: Runner,
 ) -> list[ModelOutcome]:
     wholes = [objective_for(simulator) for simulator in simulators]
+    search = search.until(runner)
     plan = fit_rivals(wholes, search, seed_for(seed, "all"))
     full_fits = runner.run("Fitting all data", plan, len(wholes) * (search.starts or TYPICAL_TASKS))
     outcomes = []

@@ -125,7 +125,9 @@ class ModelSpace:
             models = [subspace.model(choice) for choice in candidates]
             objectives = [objective_for(simulator) for simulator in prepare(models, runner)]
             plans = [
-                fit_rivals([o], search, seed_for(seed, m.name), [known] if known else ())
+                fit_rivals(
+                    [o], search.until(runner), seed_for(seed, m.name), [known] if known else ()
+                )
                 for o, m in zip(objectives, models, strict=True)
             ]
             fits = [fit for (fit,) in runner.drive("Searching the model space", plans)]
