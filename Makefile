@@ -32,3 +32,4 @@ reproduce: install
 	$(BIN)/python benchmarks/engelhardt.py
 	$(BIN)/python benchmarks/error_rates.py
 	$(BIN)/python benchmarks/corpus.py
+	$(BIN)/python benchmarks/defaults.py

@@ -1,4 +1,6 @@
-"""The public interface."""
+"""The public interface, whose names `petabval/__init__.py` lists."""
+
+# ruff: noqa: F401
 
 from pathlib import Path
 from typing import Any
@@ -29,33 +31,6 @@ from petabval.studies import (
     study_repair,
 )
 from petabval.validation import CrossValidation, cross_validate
-
-__all__ = [
-    "Check",
-    "CrossValidation",
-    "HiddenInputs",
-    "HoldoutSplit",
-    "InputError",
-    "LeaveOneConditionOut",
-    "LeaveOneLevelOut",
-    "ObservableSplit",
-    "Repair",
-    "SetupError",
-    "StratifiedSplit",
-    "Study",
-    "TimeSplit",
-    "check",
-    "cross_validate",
-    "find_hidden_inputs",
-    "load",
-    "load_petab",
-    "repair",
-    "split",
-    "study_cv",
-    "study_hidden",
-    "study_repair",
-    "write_archive",
-]
 
 _KINDS: dict[str, type[Result]] = {
     "split": Split,

@@ -8,7 +8,6 @@ import matplotlib
 import pytest
 
 import petabval as pv
-from petabval import api
 from petabval.cli import main
 from petabval.cli.arguments import build_parser
 
@@ -50,5 +49,5 @@ def test_commands_parse_and_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-def test_the_lazy_names_are_the_interfaces():
-    assert pv.__all__ == api.__all__
+def test_every_public_name_resolves():
+    assert all(callable(getattr(pv, name)) for name in pv.__all__)

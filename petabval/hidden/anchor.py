@@ -14,7 +14,7 @@ from petabval.fitting import Objective
 from petabval.hidden.posterior import Active, Hyper, InputModel, residuals_at
 from petabval.simulate import Accuracy, SimulationError
 
-_CACHED_SETS = 50
+_CACHED_ENTRIES = 100_000
 _REACH = 0.6  # in decades
 
 
@@ -152,7 +152,7 @@ class Anchor:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The Jacobian, the precision without the knots' prior, and the gradient at zero inputs."""
         if (system := self._systems.get(active)) is None:
-            if len(self._systems) * len(self.sigma) * (1 + model.n_steps) > _CACHED_SETS * 5_000:
+            if sum(j.size + p.size for j, p, _ in list(self._systems.values())) > _CACHED_ENTRIES:
                 self._systems.clear()
             jacobian = self.of_y[:, self.columns[model.coordinates(active)]]
             weighted = jacobian * self.weights[:, None]

@@ -81,5 +81,5 @@ def log_ticks(axis: Any) -> None:
     axis.set_minor_formatter(
         (lambda value, _: f"{value:.3g}") if high < 3 * low else (lambda *_: "")
     )
-    if 3 * low <= high < 30 * low:
+    if 3 * low <= high < 100 * low:
         axis.set_major_locator(matplotlib.ticker.LogLocator(subs=(1, 2, 5)))

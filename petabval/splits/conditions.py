@@ -32,6 +32,12 @@ def _too_few(design: Design, n_folds: int, n_testable: int) -> InputError:
     )
 
 
+def _two_or_more_units(design: Design, allowed: np.ndarray) -> np.ndarray:
+    if len(units := testable_units(design, allowed)) < 2:
+        raise _too_few(design, 2, len(units))
+    return units
+
+
 @dataclass(frozen=True)
 class StratifiedSplit(Splitter):
     """Deal the conditions at random into folds that are balanced in every experimental factor.
@@ -115,9 +121,7 @@ class LeaveOneConditionOut(Splitter):
 
     def layout(self, problem: Problem) -> Layout:
         design = problem.design
-        units = testable_units(design, self._allowed_rows(design))
-        if len(units) < 2:
-            raise _too_few(design, 2, len(units))
+        units = _two_or_more_units(design, self._allowed_rows(design))
         tests = [(f"fold{i + 1}", design.units == unit, 0) for i, unit in enumerate(units)]
         return Layout.of(
             problem, "condition", tests, [f"Each of {len(units)} conditions is held out in turn."]
@@ -134,9 +138,7 @@ class LeaveOneLevelOut(Splitter):
 
     def layout(self, problem: Problem) -> Layout:
         design = problem.design
-        units = testable_units(design, self._allowed_rows(design))
-        if len(units) < 2:
-            raise _too_few(design, 2, len(units))
+        units = _two_or_more_units(design, self._allowed_rows(design))
         columns = [self.columns] if isinstance(self.columns, str) else self.columns
         factor = factor_of(unit_settings(design, units), columns)
         if len(factor.levels) < 2:
