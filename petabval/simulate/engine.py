@@ -1,5 +1,6 @@
 """Integrate a kernel with AMICI, from given values to given times."""
 
+import ctypes
 import threading
 from dataclasses import dataclass
 from enum import Enum
@@ -115,11 +116,11 @@ class Engine:
         if sx0 is not None and columns:
             self._seed(columns, sx0)
         result = self._run(solver)
-        # Copied from a view, since reading element by element takes a third of a solve.
-        view = self._amici.stdVec2ndarray
-        x = view(result.x, len(run.times), self.n_states)[:, self._from_amici]
-        shape = (len(x), len(columns), self.n_states)
-        sx = view(result.sx, *shape)[..., self._from_amici] if columns else np.zeros(shape)
+        shape = (len(run.times), len(columns), self.n_states)
+        x = as_array(result.x).reshape(shape[0], shape[2])[:, self._from_amici]
+        sx = np.zeros(shape)
+        if columns:
+            sx = as_array(result.sx).reshape(shape)[..., self._from_amici]
         if not (np.isfinite(x).all() and np.isfinite(sx).all()):
             raise SimulationError("the solution is not finite")
         return x, sx
@@ -146,6 +147,17 @@ class Engine:
         data.set_noise_scales(float(np.sqrt(variance)))
         result = self._run(solver, data)  # it owns the memory that is read next
         return -scale * np.array(result.sllh)
+
+
+def as_array(vector: Any) -> np.ndarray:
+    """Copy a C++ vector of doubles in one piece. Element by element takes a third of a solve.
+
+    AMICI's own `stdVec2ndarray` allocates without the GIL, which crashes Python 3.12.
+    """
+    begin, end = (ctypes.c_size_t * 2).from_address(int(vector.this))
+    if end - begin != 8 * len(vector):  # a standard library that lays its vectors out otherwise
+        return np.array(vector)
+    return np.frombuffer(ctypes.string_at(begin, end - begin))
 
 
 @dataclass(frozen=True)
