@@ -75,7 +75,7 @@ class HiddenInputs(Result):
             ]
         else:
             sentences = [
-                "No state is likely to have a hidden input"
+                "No single state is likely to have a hidden input"
                 + (f": the probability of any is {facts['any_input']:.2f}." if is_bden else ".")
             ]
         if len(found) or facts.get("any_input", 0) > 0.9:

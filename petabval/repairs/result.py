@@ -11,6 +11,7 @@ from petabval.report import Page, Plot, Section
 from petabval.results import Result
 
 _EDITS_DRAWN = 15
+_MISFIT = 2.5  # chi-square per measurement
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +46,10 @@ class Repair(Result):
                 self._mended(own, facts)
                 if own["supported"].any()
                 else self._unmended(own, facts, number > 1)
+            )
+        if len(self.repairs) and (left := self.applied["chi2"].iloc[-1] / len(self.fit)) > _MISFIT:
+            sentences.append(
+                f"The repaired model still misfits: its errors are {left**0.5:.2g} times the noise."
             )
         return sentences
 
@@ -151,14 +156,14 @@ class Repair(Result):
         curves |= {"repaired": self.fit[["simulation"]]} if len(self.repairs) else {}
         columns = [
             "description",
-            "rate",
-            "constant",
             "chi2",
             "delta_bic",
             "cv_gain",
             "group",
             "supported",
             "step",
+            "constant",
+            "rate",
         ]
         leading = self.candidates.groupby("step").head(10)[columns]
         sections = [

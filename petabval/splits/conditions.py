@@ -64,7 +64,7 @@ class StratifiedSplit(Splitter):
         if len(units) < n_folds:
             if self.n_folds or self.stratify or not self.fall_back:
                 raise _too_few(design, n_folds, len(units))
-            return self._within_conditions(problem, len(units))
+            return self._within_conditions(problem)
         columns = [self.stratify] if isinstance(self.stratify, str) else self.stratify
         factors = find_factors(unit_settings(design, units), columns)
         rng = np.random.default_rng(self.seed)
@@ -82,11 +82,11 @@ class StratifiedSplit(Splitter):
         notes += [describe_balance(factor, assignments, n_folds) for factor in factors]
         return Layout.of(problem, "condition", tests, notes)
 
-    def _within_conditions(self, problem: Problem, n_testable: int) -> Layout:
+    def _within_conditions(self, problem: Problem) -> Layout:
         timed = has_time_courses(problem.design)
         other = TimeSplit() if timed else ObservableSplit(seed=self.seed)
         layout = replace(other, always_train=self.always_train).layout(problem)
-        note = f"Only {n_testable} conditions can be held out, which is too few."
+        note = "Fewer than two conditions can be held out."
         return replace(layout, notes=[note, *layout.notes])
 
 

@@ -17,8 +17,8 @@ from petabval.validation.tables import ALL_DATA
 
 _ADEQUACY = {
     "predicts": (
-        "{name} passes the checks of adequacy: its held-out errors are as the noise would make"
-        " them."
+        "{name} passes the checks of adequacy: its 95 % intervals cover {coverage:.0%} of the"
+        " held-out data, and its errors are {rms:.2g} times the expected size.{left_out}"
     ),
     "poor": "{name} is not adequate: {findings}.",
     "undecided": (
@@ -79,8 +79,16 @@ class CrossValidation(Split):
 
     def describe_adequacy(self, model: str) -> str:
         adequacy = self.ranking.set_index("model")["adequacy"][model]
-        failed = self.adequacy[(self.adequacy["model"] == model) & self.adequacy["failed"]]
-        return _ADEQUACY[adequacy].format(name=model, findings="; ".join(failed["finding"]))
+        checks = self.adequacy[self.adequacy["model"] == model].set_index("check")
+        loose = self.predictions["undetermined"][self.predictions["model"] == model].mean()
+        return _ADEQUACY[adequacy].format(
+            name=model,
+            findings="; ".join(checks["finding"][checks["failed"]]),
+            coverage=checks["value"].get("coverage"),
+            rms=checks["value"].get("residual RMS"),
+            left_out=f" That leaves out the {loose:.0%} of its predictions that rest on"
+            " undetermined parameters." * bool(loose >= 0.005),
+        )
 
     def page(self) -> Page:
         from petabval.validation.page import cross_validation_page  # matplotlib is slow to import
