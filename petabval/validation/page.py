@@ -173,7 +173,9 @@ def _layout(result: "CrossValidation") -> Plot:
 def _estimates(result: "CrossValidation", name: str, number: int) -> list[Plot]:
     table = result.estimates[result.estimates["model"] == name]
     reference = result.full_fit(name)
-    table = table.assign(ratio=table["estimate"] / table["parameterId"].map(reference))
+    table = table.assign(
+        ratio=table["estimate"] / table["parameterId"].map(reference).astype(float)
+    )
     table = table[(table["ratio"] > 0) & np.isfinite(table["ratio"])]
     if table.empty:
         return []

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pandas as pd
 import petab.v2
@@ -164,7 +165,8 @@ def long_run(tmp_path_factory):
 def test_an_interrupted_run_resumes_to_the_same_result(long_run, tmp_path, stop):
     arguments, expected = long_run
     line = [sys.executable, "-m", "petabval", *arguments, "--out", str(tmp_path), "--jobs", "1"]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
         wait_for_progress(process, tmp_path)
         process.send_signal(stop)
         assert "Traceback" not in process.communicate()[1]
