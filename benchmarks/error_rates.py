@@ -34,7 +34,7 @@ def redrawn(problem, seed):
 def verdicts(problem, seed):
     problem = redrawn(problem, seed)
     pairs = {
-        "equally good": [problem.with_fixed({"k2": k}) for k in (0.292, 0.30824)],
+        "equally good": [problem.with_fixed({"k2": k, "k3": 0}) for k in (0.292, 0.30824)],
         "nesting": [problem.with_fixed({"k3": 0}), problem],
         "false by 10 %": [problem.with_fixed({"k3": 0}), problem.with_fixed({"k3": 0, "k2": 0.33})],
     }
