@@ -208,7 +208,7 @@ def approximate():
 def growth():
     """The cost of BDEN's parts, beside that of the sensitivities that they cannot do without."""
     table = []
-    for n_states, n_conditions in ((10, 1), (30, 1), (100, 1), (10, 10), (10, 30)):
+    for n_states, n_conditions in ((6, 1), (30, 1), (100, 1), (6, 10), (6, 30)):
         problem = cascade(n_states, n_conditions, estimated=False)
         setup = set_up(problem, *plan_inputs(problem, None, None), Search(1), 0, Runner())
         modes, searching = cpu(Runner().run, "", find_modes(setup.model, setup.starts, 2, np.inf))

@@ -117,7 +117,12 @@ class Scoring:
         predictive = noise.loglik(data, y, sd / noise.sd(np.ones(len(sd)))) - self.held_out(
             model, "charge"
         )
-        gain = float((predictive - self.baseline)[usable].sum() / self.n_repeats)
+        # The mean of an observable that is held out whole has seen the answer, so is no rival.
+        observed = design.rows["observable"].to_numpy(object)
+        fair = np.concatenate(
+            [np.isin(observed[f.test_rows], observed[f.train_rows]) for f in self.folds]
+        )
+        gain = float((predictive - self.baseline)[usable & fair].sum() / self.n_repeats)
         once = usable & np.array([fold.repeat == 0 for fold in self.folds])[self.fold]
         lower, upper = self.interval(model)
         residuals = noise.residuals(data, y, sd)

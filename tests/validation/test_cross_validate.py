@@ -287,3 +287,12 @@ def test_models_with_nothing_to_estimate_or_no_nominal_values(tmp_path):
     )
     assert sorted(result.ranking["verdict"]) == ["best", "tied"]
     assert result.full_fit("loose") == pytest.approx({"k1": 0.8, "k2": 0.3}, rel=0.02)
+
+
+def test_an_observable_held_out_whole_is_not_judged_against_its_own_mean(tmp_path):
+    def gain(splitter):
+        checks = run(variant(tmp_path, "true"), splitter).adequacy.set_index("check")
+        return checks["value"]["gain over baseline"]
+
+    assert gain(pv.ObservableSplit()) == 0
+    assert gain(pv.StratifiedSplit()) > 50
