@@ -26,7 +26,12 @@ class JointPrior:
         for (family, on_scale), entries in members.items():
             indices, arguments = (np.array(part) for part in zip(*entries, strict=True))
             self._groups.append((indices, on_scale, FAMILIES[family][1](*arguments.T)))
-        self.centre = (self.lower + self.upper) / 2
+        # The middle of a range that has no end says nothing, so those are sought around 1.
+        endless = np.array([np.isinf(p.upper - p.lower) for p in space.parameters], dtype=bool)
+        self._endless = endless & ~space.logarithmic
+        self.centre = np.where(
+            self._endless, np.clip(1, self.lower, self.upper), (self.lower + self.upper) / 2
+        )
         self.sd = (self.upper - self.lower) / np.sqrt(12)
         self._log_mass = np.zeros(len(space))
         for index in np.flatnonzero(self.informative).tolist():
@@ -89,9 +94,12 @@ class JointPrior:
         starts = self.lower + levels * (self.upper - self.lower)
         # Rates on a linear scale with bounds like 0 and 1000 are mostly far below the middle.
         rates = ~self.space.logarithmic & (self.lower >= 0)
-        starts[::2, rates] = (self.lower + 1e-6 ** levels[::2] * (self.upper - self.lower))[
-            :, rates
-        ]
+        width = self.upper - self.lower
+        least = 1e-3 / np.maximum(width, 1e3)  # as a share of the width
+        starts[::2, rates] = (self.lower + least ** levels[::2] * width)[:, rates]
+        signs = np.where(self.upper <= 0, -1, (-1) ** np.outer(np.arange(count), self.lower < 0))
+        around_one = np.clip(0, self.lower, self.upper) + signs * 1e3 ** (2 * levels - 1)
+        starts[:, self._endless] = around_one[:, self._endless]
         for index, parameter in enumerate(self.space.parameters):
             if prior := parameter.start_prior or parameter.prior:
                 starts[:, index] = self._quantiles(index, prior, levels[:, index])[0]
