@@ -26,6 +26,7 @@ Task = Callable[[], Any]
 # do next from results alone. The outcome then depends neither on timing nor on the workers.
 Plan = Generator[Sequence[Task], list[Any], T]
 _ATTEMPTS = 2
+_IDLE_SECONDS = 60  # after which a worker ends, as it must if its parent was killed
 
 
 class Shared(Generic[T]):
@@ -90,8 +91,12 @@ class _Workers(Executor):
 
     def _pool(self, slot: int) -> Any:
         if self._pools[slot] is None:
-            # The timeout also ends workers whose parent was killed.
-            self._pools[slot] = loky.ProcessPoolExecutor(1, timeout=60, initializer=_start_worker)
+            self._pools[slot] = loky.ProcessPoolExecutor(
+                1, timeout=_IDLE_SECONDS, initializer=_start_worker
+            )
+        # loky does not watch a worker that it restarts until the next submission. Were that
+        # worker to die in its first task, we would wait for ever.
+        self._pools[slot].submit(int)
         return self._pools[slot]
 
     def warm_up(self, task: Task) -> None:

@@ -1,4 +1,5 @@
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -27,6 +28,16 @@ def test_a_crash_costs_only_its_own_task():
         "", [partial(abs, -1), partial(os._exit, 1), partial(abs, -3), partial(abs, -4)]
     ) == [1, None, 3, 4]
     assert any("killed its worker twice" in warning for warning in runner.warnings)
+
+
+@pytest.mark.timeout(60)
+def test_a_crash_is_noticed_in_a_worker_that_was_restarted_after_a_rest(monkeypatch, tmp_path):
+    monkeypatch.setattr("petabval.parallel._IDLE_SECONDS", 0.1)
+    monkeypatch.chdir(tmp_path)  # a new directory gets new workers
+    runner = Runner(2)
+    assert runner.map("", [partial(abs, -1)]) == [1]
+    time.sleep(2)
+    assert runner.map("", [partial(os._exit, 1)]) == [None]
 
 
 def test_a_task_that_crashes_once_is_run_again(tmp_path):
