@@ -27,6 +27,8 @@ Task = Callable[[], Any]
 Plan = Generator[Sequence[Task], list[Any], T]
 _ATTEMPTS = 2
 _IDLE_SECONDS = 60  # after which a worker ends, as it must if its parent was killed
+# loky restarts a worker that has grown by 300 MB, which our imports and one model can do.
+_WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 
 
 class Shared(Generic[T]):
@@ -92,7 +94,7 @@ class _Workers(Executor):
     def _pool(self, slot: int) -> Any:
         if self._pools[slot] is None:
             self._pools[slot] = loky.ProcessPoolExecutor(
-                1, timeout=_IDLE_SECONDS, initializer=_start_worker
+                1, timeout=_IDLE_SECONDS, initializer=_start_worker, env=_WORKER_ENVIRONMENT
             )
         # loky does not watch a worker that it restarts until the next submission. Were that
         # worker to die in its first task, we would wait for ever.

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from petabval.parallel import Runner, together
+from petabval.parallel import Runner, Shared, together
 from petabval.store.journal import Journal
 
 
@@ -38,6 +38,18 @@ def test_a_crash_is_noticed_in_a_worker_that_was_restarted_after_a_rest(monkeypa
     assert runner.map("", [partial(abs, -1)]) == [1]
     time.sleep(2)
     assert runner.map("", [partial(os._exit, 1)]) == [None]
+
+
+def test_a_worker_keeps_a_large_model():
+    model = Shared(bytearray, b"x" * 10**6)
+
+    def task():
+        model.value.__imul__(400 * 10**6 // len(model.value))
+        time.sleep(1.1)  # loky looks at the memory once a second
+        return os.getpid()
+
+    runner = Runner(2)
+    assert runner.map("", [task]) == runner.map("", [task])
 
 
 def test_a_task_that_crashes_once_is_run_again(tmp_path):

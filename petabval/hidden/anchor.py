@@ -61,7 +61,6 @@ class Anchor:
     weights: np.ndarray
     target: np.ndarray  # the residuals that the linear model would have without any input
     log_posterior: float
-    powers: np.ndarray  # of each parameter, see `bend`
     _systems: dict[Active, tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     @classmethod
@@ -92,16 +91,7 @@ class Anchor:
         target = working + inputs
         of_sigma = of_sigma[:, columns[model.parameters]]
         anchor = cls(
-            x,
-            hyper,
-            columns,
-            of_y,
-            of_sigma,
-            point.sigma,
-            weights,
-            target,
-            float(log_posterior),
-            np.zeros(len(model.parameters)),
+            x, hyper, columns, of_y, of_sigma, point.sigma, weights, target, float(log_posterior)
         )
         # A draw's own residuals are noisy, so expand the likelihood at the linear model's best fit.
         own = model.coordinates(hyper.active)
@@ -109,40 +99,23 @@ class Anchor:
             moved = of_y[:, columns[own]] @ (anchor.gaussian(model, hyper).mean - x[own])
             weights, working = _expand(model, residuals - moved)
             anchor = replace(anchor, weights=weights, target=working + moved + inputs, _systems={})
-        return (
-            replace(anchor, powers=anchor._fit_powers(model, residuals)) if every_state else anchor
-        )
+        return anchor
 
     def bend(self, model: InputModel, parameters: np.ndarray) -> np.ndarray:
         """The parameter values at which the linear model behaves as the true one does at these.
 
-        An input that offsets a reaction is proportional to its rate constant, not to the
-        constant's logarithm. A Box-Cox transformation of each parameter allows for that.
+        Reactions and inputs offset each other in proportion to the rate constants, and not to
+        the constants' logarithms.
         """
         here = self.x[model.parameters]
-        return here + (parameters - here) * exprel(
-            np.minimum(self.powers * (parameters - here), 20)
-        )
+        steps = parameters - here
+        return here + steps * exprel(np.minimum(model.rate_exponents * steps, 20))
 
-    def _fit_powers(self, model: InputModel, residuals: np.ndarray) -> np.ndarray:
-        """Step along each ridge, and see how much of the error is a longer or shorter step."""
-        gaussian, own = self.gaussian(model, self.hyper), model.coordinates(self.hyper.active)
-        jacobian = self.linear_system(model, self.hyper.active)[0]
-        powers, decades = np.zeros(len(model.parameters)), model.space.decade(self.x)
-        for which, index in enumerate(model.parameters):
-            at = len(own) - len(powers) + which
-            direction, x = gaussian.ridge(at), self.x.copy()
-            if model.space.logarithmic[index] and direction[at] > 0.08 * decades[index]:
-                step = 0.15 * decades[index]
-                x[own] += step * direction / direction[at]
-                if (point := model.plain.evaluate(x, model.accuracy)).y is not None:
-                    actual = residuals - model.noise.residuals(model.data, point.y, self.sigma)
-                    error, column = actual - jacobian @ (x - self.x)[own], jacobian[:, at]
-                    limit = np.log(10) / decades[index]  # a power of 1 or -1 of the linear value
-                    powers[which] = np.clip(
-                        2 * (column @ error) / (column @ column + 1) / step**2, -limit, limit
-                    )
-        return powers
+    @np.errstate(all="ignore")
+    def unbend(self, model: InputModel, bent: np.ndarray) -> np.ndarray:
+        """NaN where a rate would be negative."""
+        here = self.x[model.parameters]
+        return here + (bent - here) / exprel(np.log1p(model.rate_exponents * (bent - here)))
 
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_systems": {}}
@@ -201,6 +174,12 @@ class Anchor:
         """Laplace's estimate of the posterior mass of this anchor's switches."""
         gaussian = self.gaussian(model, self.hyper)
         return self.log_posterior - gaussian.log_density(gaussian.mean)
+
+
+def crowding(centres: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """For each Gaussian, about how many of the centres lie within it, its own included."""
+    distances = (((centres - centres[:, None]) @ factors) ** 2).sum(axis=2)
+    return np.exp(-0.25 * distances).sum(axis=1)
 
 
 def _expand(model: InputModel, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

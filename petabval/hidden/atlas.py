@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from petabval.hidden.anchor import Anchor, Gaussian, solve_lower
+from petabval.hidden.anchor import Anchor, Gaussian, crowding, solve_lower
 from petabval.hidden.modes import Mode
 from petabval.hidden.posterior import Active, InputModel
 from petabval.parallel import Shared
@@ -52,9 +52,8 @@ class Atlas:
         masses = np.exp(
             0.5 * np.array([m.log_mass - modes[0].log_mass for m in modes])
         )  # flattened, being rough
-        chances = np.append(
-            _MODES_SHARE * masses / masses.sum(), np.full(len(visited), 1 / max(len(visited), 1))
-        )
+        room = 1 / crowding(self._centres[len(modes) :], self._corners[len(modes) :])
+        chances = np.append(_MODES_SHARE * masses / masses.sum(), room / (room.sum() or 1))
         chances = np.maximum(chances / chances.sum(), 1e-300)
         self._cumulative, self._log_chance = np.cumsum(chances), np.log(chances)
         members: dict[Active, list[int]] = {}
@@ -85,10 +84,14 @@ class Atlas:
         claims = self.log_claims(x, active)
         return claims - np.logaddexp.reduce(claims)
 
-    def draw_parameters(self, active: Active, rng: np.random.Generator) -> tuple[int, np.ndarray]:
+    def draw_parameters(
+        self, active: Active, rng: np.random.Generator, spread: float
+    ) -> tuple[int, np.ndarray]:
         index = int(np.argmax(self._log_chances(active) + rng.gumbel(size=len(self.anchors))))
-        noise = rng.normal(size=self._centres.shape[1]) * np.sqrt(
-            _CLAIM_TAILS / rng.chisquare(_CLAIM_TAILS)
+        noise = (
+            spread
+            * rng.normal(size=self._centres.shape[1])
+            * np.sqrt(_CLAIM_TAILS / rng.chisquare(_CLAIM_TAILS))
         )
         return index, self._centres[index] + solve_lower(
             self._corners[index], noise, transposed=True

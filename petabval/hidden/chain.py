@@ -17,6 +17,7 @@ from petabval.simulate import SimulationError
 from petabval.simulate.predictor import Solution
 
 _CHEAP_STEPS = 3
+_SCOUTING = 1.7
 
 
 @dataclass
@@ -45,15 +46,10 @@ class _Position:
 
 
 class Chain:
-    def __init__(self, atlas: Atlas, state: ChainState, *, adapt: bool) -> None:
-        self.atlas, self.model, self.state, self.rng, self._adapt = (
-            atlas,
-            atlas.model,
-            state,
-            state.rng,
-            adapt,
-        )
-        self.hyper = state.hyper
+    def __init__(self, atlas: Atlas, state: ChainState, *, adapt: bool, scout: bool) -> None:
+        """A `scout` hops further than it should, and so finds the places that lack an anchor."""
+        self.atlas, self.model, self.state, self.rng = atlas, atlas.model, state, state.rng
+        self.hyper, self._adapt, self._spread = state.hyper, adapt, _SCOUTING if scout else 1.0
         position = self._evaluate(state.x)
         if position is None:
             raise SimulationError("a chain cannot be simulated at its start")
@@ -77,7 +73,7 @@ class Chain:
         if len(self.model.parameters):
             if self._is_due(0.3):
                 self._move_jointly(gaussian)
-            for which in self.rng.permutation(self._dynamic)[: 1 if self.state.hops > 1 else 2]:
+            for which in self.rng.permutation(self._dynamic)[: 1 if self.state.hops > 1 else 4]:
                 self._move_along_ridge(gaussian, which)
             for _ in range(self.state.hops):
                 gaussian = self._hop(gaussian)
@@ -252,28 +248,24 @@ class Chain:
 
     def _move_along_ridge(self, gaussian: Gaussian, which: int) -> None:
         """Step in one parameter, while everything else moves so as to keep the fit."""
-        move, coordinates = f"ridge {which}", self.model.coordinates(self.hyper.active)
-        anchor, first = (
-            self.atlas.anchors[self._anchor],
-            len(coordinates) - len(self.model.parameters),
-        )
-        direction, z = gaussian.ridge(first + which), self.position.x[coordinates]
-        moved = z[first:].copy()
-        moved[which] += self._step(move, 1.0) * self.rng.normal() * direction[first + which]
-        felt = (anchor.bend(self.model, moved) - anchor.bend(self.model, z[first:]))[which]
-        z = z + felt * direction / direction[first + which]
-        z[first + which] = moved[which]
-        self._count(
-            move,
-            self._decide(self._evaluate(self._placed(self.hyper.active, z)), self.hyper, 0.0),
-            0.35,
-        )
+        model, anchor, move = self.model, self.atlas.anchors[self._anchor], f"ridge {which}"
+        z = self.position.x[model.coordinates(self.hyper.active)]
+        first = len(z) - len(model.parameters)
+        direction, old, stepped = gaussian.ridge(first + which), z[first:], z[first:].copy()
+        stepped[which] += self._step(move, 1.0) * self.rng.normal() * direction[first + which]
+        bent = anchor.bend(model, old)
+        shift = direction / direction[first + which] * (anchor.bend(model, stepped) - bent)[which]
+        moved = anchor.unbend(model, bent + shift[first:])
+        moved[which] = stepped[which]  # which rounding loses on a plateau
+        new = self._evaluate(self._placed(self.hyper.active, np.append((z + shift)[:first], moved)))
+        log_jacobian = float(model.rate_exponents @ (stepped - moved))
+        self._count(move, self._decide(new, self.hyper, log_jacobian), 0.35)
 
     def _hop(self, gaussian: Gaussian) -> Gaussian:
         """New parameters from any anchor. The knots keep their place in their conditional."""
         model, atlas, hyper, old = self.model, self.atlas, self.hyper, self.position
         coordinates, n = model.coordinates(hyper.active), len(hyper.active) * model.n_steps
-        index, parameters = atlas.draw_parameters(hyper.active, self.rng)
+        index, parameters = atlas.draw_parameters(hyper.active, self.rng, self._spread)
         if (parameters < model.bounds[0]).any() or (parameters > model.bounds[1]).any():
             self._count("hop", False)
             return gaussian

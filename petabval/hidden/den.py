@@ -12,7 +12,6 @@ import numpy as np
 from petabval.fitting import Objective
 from petabval.fitting.descent import Goal, descend
 from petabval.fitting.objective import Point
-from petabval.hidden.modes import noise_parameters
 from petabval.hidden.posterior import InputModel, residuals_at
 from petabval.simulate import Accuracy, SimulationError
 
@@ -67,7 +66,7 @@ def fit_den(model: InputModel, starts: list[np.ndarray], deadline: float = np.in
     accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
     goal, held = (
         Goal(0.05, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline),
-        noise_parameters(model, starts[0]),
+        model.noise_parameters(starts[0]),
     )
 
     def fit(x: np.ndarray, *, choose: bool) -> tuple[Point, tuple[float, float]]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from petabval.fitting.descent import Goal, descend
 from petabval.hidden.anchor import Anchor, solve_lower
+from petabval.hidden.floors import NOISE_POWER
 from petabval.hidden.posterior import Active, Hyper, InputModel, InputObjective, residuals_at
-from petabval.hidden.prior import squared_steps
 from petabval.parallel import Plan, Shared
 from petabval.simulate import Accuracy, SimulationError
 
@@ -17,9 +17,7 @@ _TAU2_GRID = np.geomspace(1e-3, 1e2, 8)
 _LAMBDA2 = 0.01
 _RELEVANT = 15.0  # in log posterior mass below the best
 _MAX_ACTIVE = 8
-_STRIDE = 2.0
 _QUIETER = 0.15
-_PLATEAU = 8.0
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def _attempts(
     others = [s for s in (starts[:1] if parent.active else starts[1:]) if _are_apart(model, s, x)]
     attempts += [(start, hyper) for start in others for hyper in leading]
     # Noise that has swallowed a misfit is an optimum too, which small inputs do not leave.
-    if not parent.active and (noise := noise_parameters(model, x)).any():
+    if not parent.active and (noise := model.noise_parameters(x)).any():
         quiet = _rescaled(model, x, noise, _QUIETER)
         attempts += [(quiet, replace(h, tau2=np.maximum(h.tau2, 1.0))) for h in leading]
     return attempts
@@ -142,7 +140,7 @@ def fit_mode(
         return None
     accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
     goal = Goal(0.1, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline)
-    held = noise_parameters(model, start)
+    held = model.noise_parameters(start)
     try:
         x = descend(
             InputObjective(model, hyper, held, robust=False),
@@ -168,57 +166,6 @@ def fit_mode(
         return None
 
 
-def explore(
-    shared: Shared[InputModel], mode: Mode, steps: int, seed: int, deadline: float
-) -> list[Anchor]:
-    """Anchors along the ridges and plateaus around a mode, which a chain would be slow to find.
-
-    This is a random walk in the parameters on Laplace's approximation. It only builds proposals.
-    """
-    model, rng, anchors = shared.value, np.random.default_rng(seed), []
-    goal = Goal(1.0, model.accuracy, model.accuracy, 2, begin_roughly=False)
-    anchor, log_mass, held = mode.anchor, mode.log_mass, noise_parameters(model, mode.anchor.x)
-    for _ in range(steps):
-        if time.time() > deadline:
-            break
-        hyper, x = anchor.hyper, anchor.x.copy()
-        try:
-            gaussian, own = anchor.gaussian(model, hyper), model.coordinates(hyper.active)
-            white = np.zeros(len(own))
-            white[-len(model.parameters) :] = (
-                rng.normal(size=len(model.parameters)) * ~held[model.parameters]
-            )
-            # Long steps in the loosest directions. The fit that follows mends the stiff ones.
-            x[own] = np.clip(
-                gaussian.colour(_STRIDE * white), model.prior.lower[own], model.prior.upper[own]
-            )
-            x = descend(InputObjective(model, hyper, held, robust=True, near=x), x, goal)[0].x
-            squares = squared_steps(x[model.knots[list(hyper.active)]]).sum(axis=1) / model.n_steps
-            tau2 = hyper.tau2.copy()
-            tau2[list(hyper.active)] = np.maximum(
-                0.5 * tau2[list(hyper.active)] + squares, model.net.median_tau2 / 2
-            )
-            trial = Anchor.at(model, x, replace(hyper, tau2=tau2))
-            mass = trial.log_mass(model)
-        except SimulationError:
-            continue
-        if mass > mode.log_mass - _PLATEAU:
-            anchors.append(trial)
-            if np.log(rng.uniform()) < (mass - log_mass) / 3:
-                anchor, log_mass = trial, mass
-    return anchors
-
-
-def noise_parameters(model: InputModel, x: np.ndarray) -> np.ndarray:
-    """A mask of those that only sigmas use. Fitted along with many knots, they would go to zero."""
-    static = model.plain.free & ~model.predictor.dynamic
-    held = np.zeros(len(x), dtype=bool)
-    if static.any() and (solution := model.plain.evaluate(x, model.accuracy).solution) is not None:
-        of_y, of_sigma = model.predictor.differentiate(solution, x, static)
-        held[static] = of_sigma.any(axis=0) & ~of_y.any(axis=0)
-    return held
-
-
 @np.errstate(all="ignore")
 def _update_noise(model: InputModel, anchor: Anchor, held: np.ndarray) -> np.ndarray:
     """Rescale each noise parameter to its residuals, less the freedom that the fit has used."""
@@ -232,7 +179,9 @@ def _update_noise(model: InputModel, anchor: Anchor, held: np.ndarray) -> np.nda
     residuals = residuals_at(model, model.plain.evaluate(x, model.accuracy))
     slopes = anchor.of_sigma[:, held[model.parameters]]
     share = np.abs(slopes) / np.abs(slopes).max(axis=0)
-    ratio = (
-        (model.weights(residuals) * residuals**2) @ share / np.maximum((1 - leverage) @ share, 0.5)
+    squares, freedom = (model.weights(residuals) * residuals**2) @ share, (1 - leverage) @ share
+    free, floored = (
+        np.sqrt(squares / np.maximum(freedom - lost, 0.5)) for lost in (0, NOISE_POWER)
     )
-    return _rescaled(model, x, held, np.clip(np.nan_to_num(np.sqrt(ratio), nan=1), 0.2, 5))
+    factors = np.clip((model.floors / model.space.linear(x))[held], free, floored)
+    return _rescaled(model, x, held, np.clip(np.nan_to_num(factors, nan=1), 0.2, 5))

@@ -1,5 +1,6 @@
 """The posterior of parameters, switches and inputs on the augmented model."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.linalg import block_diag
 from petabval.fitting import Objective
 from petabval.fitting.objective import Point, tied_parameters
 from petabval.hidden.augment import Augmented
+from petabval.hidden.floors import Floor, log_floor_prior, noise_shares
 from petabval.hidden.prior import (
     ElasticNet,
     chain_precision,
@@ -39,16 +41,12 @@ class InputModel:
         self,
         augmented: Augmented,
         accuracy: Accuracy = Accuracy.SEARCH,
-        net: ElasticNet | None = None,
+        floors: Mapping[str, Floor] | None = None,
         shape: float = 4.0,
     ) -> None:
         """`shape` is that of the inverse-gamma prior on each measurement's variance."""
-        self.augmented, self.accuracy, self.net, self.shape = (
-            augmented,
-            accuracy,
-            net or ElasticNet(),
-            shape,
-        )
+        self.augmented, self.accuracy, self.shape = augmented, accuracy, shape
+        self.net = ElasticNet()
         self.simulator = simulator = Simulator(augmented.problem)
         design, self.space = simulator.design, simulator.space
         self.predictor = Predictor(simulator, design.rows)
@@ -67,9 +65,17 @@ class InputModel:
         )
         self.prior, self.parameters = self.plain.prior, np.flatnonzero(self.plain.free)
         self.bounds = (self.prior.lower[self.parameters], self.prior.upper[self.parameters])
+        # A rate's linear value is exp(exponent * its scaled value). Other parameters have 0.
+        is_rate = self.space.logarithmic & self.predictor.dynamic
+        exponents = np.where(is_rate, np.log(10) / self.space.decade(self.prior.centre), 0)
+        self.rate_exponents = exponents[self.parameters]
         position = {name: i for i, name in enumerate(augmented.conditions)}
         condition = {label: position[e.condition] for label, e in design.experiments.items()}
         self.row_condition = design.rows["experiment"].map(condition).to_numpy(int)
+        every = [(floors or {}).get(name, Floor(0, 0)) for name in self.space.ids]
+        self.floors = np.array([floor.value for floor in every])
+        self._floored = np.flatnonzero(self.floors)
+        self._floor_powers = np.array([floor.power for floor in every])[self._floored]
         self._has_priors = bool(self.prior.informative.any())
         self._has_laplace = bool(self.noise.laplace.any())
 
@@ -114,11 +120,17 @@ class InputModel:
         return bool((self.prior.lower <= x).all() and (x <= self.prior.upper).all())
 
     def log_parameter_prior(self, x: np.ndarray) -> float:
-        return (
-            float(self.prior.log_densities_on_scale(x)[self.parameters].sum())
-            if self._has_priors
-            else 0.0
-        )
+        density = 0.0
+        if self._has_priors:
+            density += self.prior.log_densities_on_scale(x)[self.parameters].sum()
+        if len(self._floored):
+            ratios = self.space.linear(x)[self._floored] / self.floors[self._floored]
+            density += log_floor_prior(ratios, self._floor_powers)
+        return float(density)
+
+    def noise_parameters(self, x: np.ndarray) -> np.ndarray:
+        """A mask of those that only sigmas use. Fitted along with knots, they would go to zero."""
+        return noise_shares(self.plain, self.plain.evaluate(x, self.accuracy)).any(axis=0)
 
     def log_knot_prior(self, x: np.ndarray, hyper: Hyper) -> np.ndarray:
         """For each condition."""

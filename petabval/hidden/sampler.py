@@ -4,7 +4,7 @@ import contextlib
 import copy
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import cycle, islice
 
@@ -13,7 +13,8 @@ import numpy as np
 from petabval.hidden.anchor import Anchor
 from petabval.hidden.atlas import Atlas
 from petabval.hidden.chain import Chain, ChainState
-from petabval.hidden.modes import Mode, explore
+from petabval.hidden.explore import explore
+from petabval.hidden.modes import Mode
 from petabval.hidden.posterior import InputModel
 from petabval.parallel import Plan, Shared, seed_for
 from petabval.simulate import SimulationError
@@ -72,11 +73,9 @@ def sweep_seconds(model: InputModel, n_active: int, solver_steps: float) -> floa
     return 1e-6 * (1500 + solving + 1e-3 * unknowns**2 * (unknowns + n_rows))
 
 
-def _sweeps(
-    atlas: Shared[Atlas], state: ChainState, count: int, deadline: float, *, adapt: bool
-) -> Iterator[Chain]:
-    """Yield the chain after each sweep, and keep `state` up to date."""
-    chain = Chain(atlas.value, state, adapt=adapt)
+def _sweeps(chain: Chain, count: int, deadline: float) -> Iterator[None]:
+    """Yield after each sweep, and keep the chain's state up to date."""
+    state = chain.state
     for done in range(count):
         if done >= 8 and time.time() > deadline:
             return
@@ -88,7 +87,7 @@ def _sweeps(
             state.sweeps + 1,
             state.solver_steps + steps_taken() - before,
         )
-        yield chain
+        yield
 
 
 def warm_up(
@@ -98,7 +97,8 @@ def warm_up(
     state, anchors = copy.deepcopy(state), []
     state.tried["hop"] = state.accepted["hop"] = 0
     stops = np.linspace(sweeps - 1, 0, n_anchors, endpoint=False).astype(int)
-    for done, chain in enumerate(_sweeps(atlas, state, sweeps, deadline, adapt=True)):
+    chain = Chain(atlas.value, state, adapt=True, scout=n_anchors > 0)
+    for done, _ in enumerate(_sweeps(chain, sweeps, deadline)):
         if done in stops:
             with contextlib.suppress(SimulationError):
                 anchors.append(Anchor.at(chain.model, state.x, state.hyper))
@@ -110,7 +110,8 @@ def advance(
     atlas: Shared[Atlas], state: ChainState, count: int, thin: int, deadline: float
 ) -> tuple[ChainState, list[tuple[np.ndarray, ...]]]:
     state, draws = copy.deepcopy(state), list[tuple[np.ndarray, ...]]()
-    for chain in islice(_sweeps(atlas, state, count, deadline, adapt=False), 0, None, thin):
+    chain = Chain(atlas.value, state, adapt=False, scout=False)
+    for _ in islice(_sweeps(chain, count, deadline), 0, None, thin):
         model, x, hyper = chain.model, state.x, state.hyper
         on = np.zeros(len(model.states), dtype=bool)
         on[list(hyper.active)] = True
@@ -153,10 +154,6 @@ def sample(
             for c, mode in enumerate(begun)
         ]
         visited = [anchor for walk in walks for anchor in walk or ()]
-        states = [
-            replace(s, x=w[-1].x, hyper=w[-1].hyper) if w else s
-            for s, w in zip(states, walks, strict=True)
-        ]
     n_anchors = round(share / 2 / effort.phases)
     atlas, sweeps = Shared(Atlas, shared, modes, visited), min(effort.warm_up, budget // 6)
     for phase in range(effort.phases + 1):

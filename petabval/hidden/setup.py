@@ -6,6 +6,7 @@ import numpy as np
 
 from petabval.fitting import Fit, Objective, Search, fit_as_it_is, objective_for, prepare
 from petabval.hidden.augment import Augmented, augment
+from petabval.hidden.floors import find_floors
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.spline import Spline
 from petabval.parallel import Runner, Shared
@@ -41,7 +42,8 @@ def set_up(
 def model_for_fit(augmented: Augmented, objective: Objective, fit: Fit) -> Setup:
     """`objective` and `fit` are those of the problem without inputs."""
     x = fit.best.x
-    model = Shared(InputModel, augmented, loosest_accuracy(objective, x))
+    floors = find_floors(objective, objective.evaluate(x, Accuracy.FINE, profile=False))
+    model = Shared(InputModel, augmented, loosest_accuracy(objective, x), floors)
     space = model.value.space
     best = space.vector(objective.space.values(x), space.nominal)
     nominal = np.where(np.isnan(space.nominal), best, space.nominal)

@@ -28,7 +28,7 @@ class _Tolerances:
 
 class Accuracy(Enum):
     ROUGH = _Tolerances(1e-3, 1e-7, None, 2_000)  # enough for the direction of a step
-    SAMPLE = _Tolerances(2e-4, 1e-7, None, 2_000)
+    SAMPLE = _Tolerances(2e-4, 1e-5, None, 2_000)
     SEARCH = _Tolerances(1e-5, 1e-9, None, 2_000)
     FINE = _Tolerances(1e-8, 1e-12, None, 30_000)
     # For sensitivities that move while the states rest, as those to an input of zero do.

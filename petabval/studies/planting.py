@@ -175,7 +175,7 @@ class Case:
 
     def sample(self, seed: int) -> Draws:
         effort = (
-            replace(_EFFORT, warm_up=25, phases=2, max_sweeps=500)
+            replace(_EFFORT, chains=4, anchors=32, warm_up=25, phases=2, max_sweeps=500)
             if self.options.estimate
             else _EFFORT
         )
