@@ -28,8 +28,8 @@ from petabval.simulate import Accuracy
 from petabval.splits import StratifiedSplit
 from petabval.validation.folds import fit_and_predict
 
-TUNED_ON = ["hog/full", "Bruno", "Boehm", "Sneyd", "Fujita", "Brannmark"]
-KEPT_OUT = ["Schwen", "Zheng", "Bachmann"]
+TUNED_ON = ["hog/full", "Bruno", "Boehm", "Sneyd", "Fujita", "Brannmark", "Schwen", "Zheng"]
+KEPT_OUT = ["Fiedler", "Bachmann"]
 EQUAL = 0.5
 
 
@@ -60,9 +60,9 @@ def baseline(name, objective, fold, starts):
             importer.create_objective_creator().create_model(verbose=False, simplify=None)
         return importer.create_problem(verbose=False)
 
+    logging.disable(logging.CRITICAL)
     pesto_problem(np.arange(len(objective.simulator.design.rows)))
     train, test = pesto_problem(fold.train_rows), pesto_problem(fold.test_rows)
-    logging.disable(logging.CRITICAL)
     order = [train.x_names.index(key) for key in objective.space.ids]
     train.fix_parameters(
         [i for i, free in zip(order, objective.free, strict=True) if not free],

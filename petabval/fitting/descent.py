@@ -194,7 +194,7 @@ def _is_done(values: list[float], promise: float, goal: Goal) -> bool:
 def _is_hopeless(values: list[float], goal: Goal) -> bool:
     """At its recent pace, the start would take dozens of steps to catch up."""
     gap = values[-1] - goal.to_beat
-    return len(values) > 4 and gap > 5 and 6 * (values[-5] - values[-1]) < gap
+    return len(values) > 8 and gap > 5 and 12 * (values[-9] - values[-1]) < gap
 
 
 def _descend_by_gradient(objective: Objective, start: Point, goal: Goal) -> tuple[Point, int]:

@@ -22,7 +22,7 @@ _ROUND = 4
 _THOROUGH = 14
 _MAX_OFFERS = 3  # so that the work grows with the number of rivals, not its square
 _DRAWS = 6  # a random start is the best of this many, since a simulation is cheap beside a fit
-_SCATTER = (0.15, 0.5, 1.0)  # in decades
+_SCATTER = 0.15  # in decades
 
 Values = dict[str, float]
 
@@ -144,9 +144,16 @@ class _Multistart:
             )
         if kind == "random" or best.value == np.inf:
             return self._task("random", objective.prior.draw_starts(_DRAWS, self.rng))
-        spread = _SCATTER[sum(s.kind == kind for s in self.starts) // 2 % len(_SCATTER)]
-        shifts = self.rng.normal(size=(_DRAWS // 2, len(best.x))) * objective.space.decade(best.x)
-        return self._task(kind, best.x + spread * shifts)
+        return self._task(kind, self._scattered(best.x, _DRAWS // 2))
+
+    def _scattered(self, x: np.ndarray, count: int) -> np.ndarray:
+        """Near x, with a few values drawn anew. Optima often differ in which rates are off."""
+        prior, decades = self.objective.prior, self.objective.space.decade(x)
+        at_bound = np.minimum(x - prior.lower, prior.upper - x) < 0.3 * decades
+        chances = np.where(at_bound, 0.5, 0.25) * min(1, 40 / max(self.objective.free.sum(), 1))
+        near = x + _SCATTER * decades * self.rng.normal(size=(count, len(x)))
+        anew = self.rng.uniform(size=near.shape) < chances
+        return np.where(anew, prior.draw_starts(count, self.rng), near)
 
     def round(self, kinds: Sequence[str], borrowed: Sequence[Values] = ()) -> Plan[None]:
         kinds = kinds[: (self.search.starts or MAX_STARTS) - self.issued]
