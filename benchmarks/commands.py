@@ -137,10 +137,8 @@ def rows():
 def cascade(n_states, n_conditions, *, estimated):
     """A chain of conversions, every second state measured, and a hidden pulse on the first."""
     names, times = [f"x{i}" for i in range(n_states)], np.linspace(1, 12, 12)
-    rates, doses = (
-        0.3 * n_states * (1 + 0.3 * np.sin(np.arange(n_states))),
-        np.linspace(1, 4, n_conditions),
-    )
+    rates = 0.3 * n_states * (1 + 0.3 * np.sin(np.arange(n_states)))
+    doses = np.linspace(1, 4, n_conditions)
     measurements = []
     for c, dose in enumerate(doses):
 

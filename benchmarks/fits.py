@@ -29,7 +29,7 @@ from petabval.splits import StratifiedSplit
 from petabval.validation.folds import fit_and_predict
 
 TUNED_ON = ["hog/full", "Bruno", "Boehm", "Sneyd", "Fujita", "Brannmark", "Schwen", "Zheng"]
-KEPT_OUT = ["Fiedler", "Bachmann"]
+KEPT_OUT = ["Liu", "Bachmann"]
 EQUAL = 0.5
 
 

@@ -134,10 +134,8 @@ def check(
 ) -> Check:
     """Cross-validate the models, then diagnose and repair the recommended one."""
     require_at_least(1, starts=starts)
-    rivals, wishes = (
-        align(load_rivals(problems)),
-        Wishes(candidates, forbid, only_candidates, max_edits),
-    )
+    rivals = align(load_rivals(problems))
+    wishes = Wishes(candidates, forbid, only_candidates, max_edits)
     chosen = splitter or StratifiedSplit(seed=seed)
     layout = chosen.layout(rivals[0])
     for rival in rivals:  # what the user asked for by name must be possible

@@ -18,6 +18,11 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(names[:most]) + rest
 
 
+def printable(text: str) -> str:
+    """Names come from files, and a control character in one could drive the terminal."""
+    return "".join(c if c == "\n" or c.isprintable() else " " for c in text)
+
+
 def require_at_least(minimum: float, **options: float | None) -> None:
     for name, value in options.items():
         if value is not None and not value >= minimum:

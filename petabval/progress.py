@@ -8,13 +8,15 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
+from petabval.errors import printable
+
 _LOG_INTERVAL = 20.0
 
 Update = Callable[[int, int], None]
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 @contextmanager

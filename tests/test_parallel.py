@@ -32,7 +32,7 @@ def test_a_crash_costs_only_its_own_task():
 
 @pytest.mark.timeout(60)
 def test_a_crash_is_noticed_in_a_worker_that_was_restarted_after_a_rest(monkeypatch, tmp_path):
-    monkeypatch.setattr("petabval.parallel._IDLE_SECONDS", 0.1)
+    monkeypatch.setattr("petabval.parallel.workers._IDLE_SECONDS", 0.1)
     monkeypatch.chdir(tmp_path)  # a new directory gets new workers
     runner = Runner(2)
     assert runner.map("", [partial(abs, -1)]) == [1]

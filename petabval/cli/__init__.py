@@ -1,19 +1,19 @@
 """The command line: arguments and printing only."""
 
 import errno
+import io
 import sys
 from collections.abc import Sequence
 
 from petabval.cli.arguments import build_parser
-from petabval.errors import InputError, SetupError
+from petabval.errors import InputError, SetupError, printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(
-            errors="backslashreplace"
-        )  # names may not fit the locale
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # names may not fit the locale
     resume = "Finished work is kept: the same command resumes."
     try:
         from petabval.cli.commands import run  # after parsing, so that --help is instant
@@ -31,6 +31,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(status: int, message: str) -> int:
-    plain = "".join(c if c == "\n" or c.isprintable() else " " for c in message)
-    print(f"petabval: {plain}", file=sys.stderr)
+    print(f"petabval: {printable(message)}", file=sys.stderr)
     return status

@@ -76,9 +76,7 @@ def build_parser() -> argparse.ArgumentParser:
         _inputs,
         _fitting,
     )
-    hidden.add_argument(
-        "--method", choices=["bden", "den"], default="bden", help="Bayesian (default) or penalised"
-    )
+    hidden.add_argument("--method", choices=["bden", "den"], help="Bayesian (default) or penalised")
     analysis(
         commands,
         "repair",
@@ -98,14 +96,12 @@ def build_parser() -> argparse.ArgumentParser:
     cv.add_argument(
         "--realisations",
         type=int,
-        default=100,
         metavar="N",
         help="simulated data sets (default 100)",
     )
     cv.add_argument(
         "--noise",
         type=float,
-        default=0.1,
         metavar="F",
         help="as a share of each value (default 0.1)",
     )
@@ -202,7 +198,6 @@ def _edits(command: argparse.ArgumentParser) -> None:
     add(
         "--candidate",
         action="append",
-        default=[],
         metavar="EDIT",
         help='also try this, e.g. "A + B -> C" or "remove R1"; repeatable',
     )
@@ -210,14 +205,12 @@ def _edits(command: argparse.ArgumentParser) -> None:
     add(
         "--forbid",
         action="append",
-        default=[],
         metavar="EDIT",
         help="never propose this edit, or any with this state or reaction; repeatable",
     )
     add(
         "--max-edits",
         type=int,
-        default=1,
         metavar="N",
         help="go on to further edits while they are supported (default 1)",
     )
@@ -229,24 +222,19 @@ def _planting(command: argparse.ArgumentParser) -> None:
         "--noise",
         nargs="+",
         type=float,
-        default=[0.025, 0.075, 0.125],
         metavar="F",
         help="shares of each series' mean (default 0.025 0.075 0.125)",
     )
-    add(
-        "--cases", type=int, default=50, metavar="N", help="cases for each noise level (default 50)"
-    )
+    add("--cases", type=int, metavar="N", help="cases for each noise level (default 50)")
     add(
         "--inputs",
         type=int,
-        default=1,
         metavar="N",
         help="inputs or flaws planted at once (default 1)",
     )
     add(
         "--parameter-error",
         type=float,
-        default=0.0,
         metavar="F",
         help="relative SD of errors in the kinetic parameters (default 0)",
     )

@@ -34,7 +34,8 @@ def _analyse(arguments: Namespace) -> None:
         options["splitter"] = _splitter({key: options.pop(key) for key in split_options}, arguments)
     if len(options.get("knots") or ()) == 1:
         options["knots"] = options["knots"][0]
-    options = {renamed.get(key, key): value for key, value in options.items()}
+    # An option that was not given takes the function's default.
+    options = {renamed.get(k, k): value for k, value in options.items() if value is not None}
     options |= {"out": directory, "progress": True}
     sources = arguments.problems
     if name == "study_cv":

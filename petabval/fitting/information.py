@@ -11,6 +11,18 @@ from petabval.fitting.objective import Objective
 UNDETERMINED = 0.4
 
 
+class Nuisance:
+    """Effects on the standardised data that standard normal unknowns can have."""
+
+    def __init__(self, effects: np.ndarray) -> None:
+        self._axes, singular, _ = np.linalg.svd(effects, full_matrices=False)
+        self._absorbed = self._axes * (1 - 1 / np.hypot(1, singular))
+
+    def beyond(self, other: np.ndarray) -> np.ndarray:
+        """What is left of other effects, once the unknowns have absorbed what they can."""
+        return other - self._absorbed @ (self._axes.T @ other)
+
+
 @dataclass(frozen=True)
 class Uncertainty:
     axes: np.ndarray  # free parameter, direction: each as long as the prior's SD along it

@@ -64,10 +64,8 @@ def fit_den(model: InputModel, starts: list[np.ndarray], deadline: float = np.in
     `starts` have no inputs, and the first gives the noise levels.
     """
     accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
-    goal, held = (
-        Goal(0.05, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline),
-        model.noise_parameters(starts[0]),
-    )
+    goal = Goal(0.05, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline)
+    held = model.noise_parameters(starts[0])
 
     def fit(x: np.ndarray, *, choose: bool) -> tuple[Point, tuple[float, float]]:
         alphas, guess = _FIRST_ALPHAS, x

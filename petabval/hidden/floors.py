@@ -34,7 +34,7 @@ def find_floors(objective: Objective, point: Point) -> dict[str, Floor]:
     # A wrong model's fit can inflate a rate, so the nominal value has a say too.
     lower = np.fmin(values, space.linear(space.nominal))
     rates = np.flatnonzero(objective.free & objective.predictor.dynamic & space.logarithmic)
-    floors = {i: Floor(lower[i], _RATE_POWER) for i in rates}
+    floors = {i: Floor(lower[i], _RATE_POWER) for i in rates.tolist()}
     floors |= {i: Floor(values[i] * s, NOISE_POWER) for i, s in _scatter(objective, point).items()}
     return {
         space.ids[i]: floor
@@ -53,7 +53,7 @@ def _scatter(objective: Objective, point: Point) -> dict[int, float]:
     shares = noise_shares(objective, point)[order][1:-1] * (series[:-2] == series[2:])[:, None]
     return {
         i: np.sqrt(np.average(squares, weights=shares[:, i]))
-        for i in np.flatnonzero(shares.any(axis=0))
+        for i in np.flatnonzero(shares.any(axis=0)).tolist()
     }
 
 

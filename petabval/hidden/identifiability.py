@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from petabval.fitting import Objective
+from petabval.fitting.information import Nuisance
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.prior import chain_precision
 from petabval.simulate import Accuracy, SimulationError
@@ -25,9 +26,7 @@ _HOPELESS = 20.0  # an input that must be this many times its state's size is mi
 
 @dataclass(frozen=True)
 class Identifiability:
-    detection_limits: (
-        np.ndarray
-    )  # of each state with an input: the least area, over its size, that shows at 3 sigma
+    detection_limits: np.ndarray  # the least area, over the state's size, that shows at 3 sigma
     groups: np.ndarray
     suggestions: pd.DataFrame
 
@@ -46,7 +45,7 @@ def identifiability(model: InputModel, x: np.ndarray, probabilities: np.ndarray)
     reach = np.minimum(model.prior.sd, model.space.decade(x))[model.parameters]
     effects = [of_y[:, columns[own.ravel()]] @ shape for own in knots]
     nuisance = of_y[:, columns[model.parameters]] * reach
-    seen = [_beyond(nuisance, effect) for effect in effects]
+    seen = list(map(Nuisance(nuisance).beyond, effects))
     with np.errstate(divide="ignore"):
         limits = 3 / np.array([np.linalg.norm(effect) for effect in seen])
     mimics = np.zeros((len(knots), len(knots)), dtype=bool)
@@ -119,15 +118,9 @@ def _sensitivities(
         return at(Accuracy.FINE)
 
 
-def _beyond(known: np.ndarray, effect: np.ndarray) -> np.ndarray:
-    """What is left of an effect that standard normal multiples of `known` cannot explain."""
-    axes, singular, _ = np.linalg.svd(known, full_matrices=False)
-    return effect - axes @ ((1 - 1 / np.hypot(1, singular))[:, None] * (axes.T @ effect))
-
-
 def _can_mimic(a: np.ndarray, b: np.ndarray) -> bool:
     a, b = (_SIGNAL * effect / np.linalg.norm(effect) for effect in (a, b))
     return all(
-        np.linalg.norm(_beyond(_STRETCH * other, own)) < _UNEXPLAINED
+        np.linalg.norm(Nuisance(_STRETCH * other).beyond(own)) < _UNEXPLAINED
         for own, other in ((a, b), (b, a))
     )

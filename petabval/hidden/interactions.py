@@ -74,10 +74,8 @@ def find_interactions(
         others = inputs[on[:, target]]
         beaten = np.zeros(len(states))
         for source in range(len(states)):
-            plain, (lagged, lags) = (
-                correlations(own, among[:, source]),
-                _best_lag(own, among[:, source]),
-            )
+            plain = correlations(own, among[:, source])
+            (lagged, lags) = _best_lag(own, among[:, source])
             beaten[source] = np.searchsorted(chance[source], np.abs(lagged)).mean() / _PRIOR_DRAWS
             r, direction = float(np.median(lagged)), np.sign(own.mean())
             row = {

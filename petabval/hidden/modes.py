@@ -149,10 +149,8 @@ def fit_mode(
         )[0].x
         for _ in range(4):
             anchor = Anchor.at(model, x, hyper, every_state=False)
-            tuned, noisy = (
-                _tune(model, anchor, hyper, list(hyper.active)),
-                _update_noise(model, anchor, held),
-            )
+            tuned = _tune(model, anchor, hyper, list(hyper.active))
+            noisy = _update_noise(model, anchor, held)
             settled = np.abs(np.log(tuned.tau2 / hyper.tau2)).max(initial=0) < 0.7 and np.allclose(
                 noisy, x, atol=0.03 * model.space.decade(x)
             )

@@ -124,10 +124,8 @@ def _trust(result: "HiddenInputs") -> list[str]:
 
 
 def _network(result: "HiddenInputs") -> Plot:
-    system, states = (
-        result.problems["original"].system,
-        result.states.head(_STATES_DRAWN).set_index("stateId"),
-    )
+    system = result.problems["original"].system
+    states = result.states.head(_STATES_DRAWN).set_index("stateId")
     values, legend = states["probability"], "probability of a hidden input"
     if result.run["hidden"]["method"] == "den":
         values = (states["relative_area"] / max(states["relative_area"].max(), 1e-12)).where(
@@ -159,16 +157,12 @@ def _band(label: str, table: pd.DataFrame) -> Curve:
 
 
 def _inputs(result: "HiddenInputs") -> list[Plot]:
-    problem, visible = (
-        result.problems["original"],
-        result.states["stateId"][result.states["visible"]],
-    )
+    problem = result.problems["original"]
+    visible = result.states["stateId"][result.states["visible"]]
     names = {e.condition: e.name for e in problem.design.experiments.values()}
-    tables, units, panels = (
-        result.inputs.groupby(["stateId", "simulationConditionId"]),
-        problem.system.units,
-        [],
-    )
+    tables = result.inputs.groupby(["stateId", "simulationConditionId"])
+    units = problem.system.units
+    panels = []
     for state in visible[: max(len(result.found), PANELS_PER_FIGURE // 2 // len(names), 1)]:
         unit = (
             f"{units[state]} per {units[TIME.name]}"
@@ -189,10 +183,8 @@ def _inputs(result: "HiddenInputs") -> list[Plot]:
 
 
 def _states(result: "HiddenInputs") -> list[Plot]:
-    problem, tables = (
-        result.problems["original"],
-        result.trajectories.groupby(["stateId", "experiment"]),
-    )
+    problem = result.problems["original"]
+    tables = result.trajectories.groupby(["stateId", "experiment"])
     system, experiments, panels = problem.system, problem.design.experiments, []
     for state in result.states["stateId"][: max(1, PANELS_PER_FIGURE // len(experiments))]:
         for label, experiment in list(experiments.items())[:PANELS_PER_FIGURE]:

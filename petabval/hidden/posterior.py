@@ -130,7 +130,7 @@ class InputModel:
 
     def noise_parameters(self, x: np.ndarray) -> np.ndarray:
         """A mask of those that only sigmas use. Fitted along with knots, they would go to zero."""
-        return noise_shares(self.plain, self.plain.evaluate(x, self.accuracy)).any(axis=0)
+        return noise_shares(self.plain, self.plain.evaluate(x, self.accuracy)).sum(axis=0) > 0
 
     def log_knot_prior(self, x: np.ndarray, hyper: Hyper) -> np.ndarray:
         """For each condition."""
@@ -166,10 +166,8 @@ class InputObjective(Objective):
         super().__init__(model.simulator, free=free, predictor=model.predictor, analytic=not robust)
         self._model, self._robust = model, robust
         if near is not None:
-            self._centre, self._pull = (
-                near,
-                (0.3 * model.space.decade(near)) ** -2 * model.plain.free,
-            )
+            self._centre = near
+            self._pull = (0.3 * model.space.decade(near)) ** -2 * model.plain.free
         self._knots = model.knots[list(hyper.active)].ravel()
         self._precision = block_diag(
             np.zeros((0, 0)), *(model.knot_precision() / v for v in hyper.variances)

@@ -64,10 +64,8 @@ class Diagnostics:
 
 def sweep_seconds(model: InputModel, n_active: int, solver_steps: float) -> float:
     """From counts and not a clock, so that a seed gives one result on any machine."""
-    n_states, n_experiments = (
-        len(model.simulator.system.states),
-        len(model.simulator.design.experiments),
-    )
+    n_states = len(model.simulator.system.states)
+    n_experiments = len(model.simulator.design.experiments)
     unknowns, n_rows = len(model.parameters) + (n_active + 1) * model.n_steps, len(model.data)
     solving = solver_steps * (2.5 + 0.1 * n_states) + 400 * n_experiments + 10 * n_rows
     return 1e-6 * (1500 + solving + 1e-3 * unknowns**2 * (unknowns + n_rows))
@@ -83,10 +81,8 @@ def _sweeps(chain: Chain, count: int, deadline: float) -> Iterator[None]:
         with contextlib.suppress(SimulationError):  # a degenerate linearisation proposes nothing
             chain.sweep()
         state.x, state.hyper = chain.position.x, chain.hyper
-        state.sweeps, state.solver_steps = (
-            state.sweeps + 1,
-            state.solver_steps + steps_taken() - before,
-        )
+        state.sweeps = state.sweeps + 1
+        state.solver_steps = state.solver_steps + steps_taken() - before
         yield
 
 

@@ -30,9 +30,7 @@ class Spline:
     def for_problem(cls, problem: Problem, knots: Knots = None) -> "Spline":
         """By default the knots follow the measurement times."""
         design = problem.design
-        start = min(
-            p.start for e in design.experiments.values() for p in e.protocol if p.start > -np.inf
-        )
+        start = design.start
         times = design.rows["time"].to_numpy()
         times = np.unique(np.append(times[np.isfinite(times)], start))
         if len(times) < 2:

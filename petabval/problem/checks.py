@@ -26,10 +26,7 @@ def check_problem(problem: Problem, source: str) -> None:
 def _check_measurements(problem: Problem) -> None:
     design, places = problem.design, problem.tables["measurement"].index
     rows = design.rows
-    start = {
-        label: min(p.start for p in e.protocol if p.start > -np.inf)
-        for label, e in design.experiments.items()
-    }
+    start = {label: e.start for label, e in design.experiments.items()}
     wanted = rows["observable"].map({k: len(o.placeholders) for k, o in design.observables.items()})
     faults = {
         "the measurement is infinite": ~np.isfinite(design.data),

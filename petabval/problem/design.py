@@ -56,6 +56,11 @@ class Experiment:
     protocol: Protocol
     settings: dict[str, float | str]  # the condition table's cells, for strata and queries
 
+    @property
+    def start(self) -> float:
+        """The time at which it begins, after any pre-equilibration."""
+        return min(period.start for period in self.protocol if period.start > -np.inf)
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -70,6 +75,10 @@ class Design:
     @cached_property
     def estimated(self) -> list[Parameter]:
         return [p for p in self.parameters.values() if p.estimate]
+
+    @property
+    def start(self) -> float:
+        return min(experiment.start for experiment in self.experiments.values())
 
     @cached_property
     def data(self) -> np.ndarray:

@@ -182,8 +182,7 @@ def with_settings(tables: Tables, settings: Mapping[str, Mapping[str, str]]) -> 
     new_periods, new_changes = [], []
     for name, values in settings.items():
         condition = _unused(f"{name}_inputs", set(changes["conditionId"]))
-        start = min(p.start for p in found[name].protocol if p.start > -np.inf)
-        new_periods.append({CONDITION: name, "time": start, "conditionId": condition})
+        new_periods.append({CONDITION: name, "time": found[name].start, "conditionId": condition})
         new_changes += [
             {"conditionId": condition, "targetId": k, "targetValue": v} for k, v in values.items()
         ]

@@ -1,16 +1,14 @@
-"""The result of a repair, and what the report says of it."""
+"""The result of a repair."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from petabval.errors import listing
-from petabval.report import Page, Plot, Section
+from petabval.report import Page
 from petabval.results import Result
 
-_EDITS_DRAWN = 15
 _MISFIT = 2.5  # chi-square per measurement
 
 
@@ -114,88 +112,6 @@ class Repair(Result):
         return sentences
 
     def page(self) -> Page:
-        from petabval.plots.charts import bar_chart  # matplotlib is slow to import
-        from petabval.results.series import series_plots
+        from petabval.repairs.page import repair_page  # matplotlib is slow to import
 
-        original, facts = self.problems["original"], self.run["repair"]
-        first = facts["steps"][0]
-        trust = [
-            (
-                "The search saw all the data, and the held-out data only confirm its result. That"
-                " gain is therefore optimistic; a new experiment is the real test."
-            ),
-            (
-                "An edit is the best of the mass-action candidates. Another rate law, or a state"
-                " that the model lacks, may fit as well."
-            ),
-            *facts["split"],
-        ]
-        trust += [
-            "The unedited fit may not have reached its optimum, and an edit can stand in for a bad"
-            " fit."
-        ] * (not first["fit_converged"])
-        trust += [f"An outside influence was not tested for. {first['inputs_untested']}"] * bool(
-            first["inputs_untested"]
-        )
-        shown = self.candidates[self.candidates["step"] == 1].head(_EDITS_DRAWN)
-        draw = partial(
-            bar_chart,
-            list(shown["description"]),
-            {"": shown["delta_bic"].to_numpy()},
-            "BIC of the original, less that of the edited model",
-        )
-        evidence = [
-            Plot(
-                "edits",
-                "Evidence for the leading edits. Support needs more than"
-                f" {first['threshold']:.1f}.",
-                draw,
-            )
-        ]
-        curves = {"original": self.fit[["simulation_before"]].set_axis(["simulation"], axis=1)}
-        curves |= {"repaired": self.fit[["simulation"]]} if len(self.repairs) else {}
-        columns = [
-            "description",
-            "chi2",
-            "delta_bic",
-            "cv_gain",
-            "group",
-            "supported",
-            "step",
-            "constant",
-            "rate",
-        ]
-        leading = self.candidates.groupby("step").head(10)[columns]
-        sections = [
-            Section(
-                "Edits",
-                [
-                    "Edits of one group cannot be told apart. Chi-square uses the sigmas of the fit"
-                    " before the edit."
-                ],
-                leading,
-                evidence[: len(shown)],
-            ),
-            Section(
-                "Fit",
-                plots=series_plots(
-                    original, "repair_fit", "The best fit to all data, before and after.", curves
-                ),
-            ),
-        ]
-        methods = (
-            f"Extending Engelhardt et al. 2017, {first['candidates']} single edits of the network"
-            " were screened by their sensitivities and by simulation, and"
-            f" {(self.candidates['step'] == 1).sum()} were refitted with all parameters free. An"
-            f" edit was supported if it lowered the BIC by more than {first['threshold']:.1f}, no"
-            " simpler edit did as well, and it raised the held-out log-likelihood in"
-            f" cross-validation by {facts['by']} (Hasdemir et al. 2015). The search used all the"
-            f" data. {self.software()}"
-        )
-        return Page(
-            f"Repair of {original.name}",
-            self.verdict(),
-            trust + self.run["warnings"],
-            sections,
-            methods,
-        )
+        return repair_page(self)

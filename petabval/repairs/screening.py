@@ -14,6 +14,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from petabval.fitting import Objective
+from petabval.fitting.information import Nuisance
 from petabval.parallel import Plan, Shared
 from petabval.repairs.edits import Edit
 from petabval.repairs.workbench import Scales, Workbench
@@ -44,26 +45,19 @@ class Screen:
         return self.shared.value.objective(None)
 
     @cached_property
-    def _linear(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def _linear(self) -> tuple[np.ndarray, np.ndarray, Nuisance]:
         """Values, sigmas, and the directions in which a refit could absorb a misfit."""
         objective = self.objective
         point = objective.evaluate(self.x, Accuracy.FINE, profile=False)
         if point.y is None or point.sigma is None:
             raise SimulationError("the unedited model cannot be simulated here")
         reach = np.minimum(objective.prior.sd, 0.5 * objective.space.decade(self.x))[objective.free]
-        axes, singular, _ = np.linalg.svd(
-            objective.standardised_jacobians(point, Accuracy.SEARCH)[0] * reach, full_matrices=False
-        )
-        return point.y, point.sigma, axes, 1 - 1 / np.hypot(1, singular)
-
-    def _unabsorbed(self, columns: np.ndarray) -> np.ndarray:
-        axes, shares = self._linear[2:]
-        return columns - (axes * shares) @ (axes.T @ columns)
+        jacobian, _ = objective.standardised_jacobians(point, Accuracy.SEARCH)
+        return point.y, point.sigma, Nuisance(jacobian * reach)
 
     def _misfit(self, y: np.ndarray) -> np.ndarray:
-        return self._unabsorbed(
-            self.objective.noise.residuals(self.objective.data, y, self._linear[1])
-        )
+        _, sigma, refit = self._linear
+        return refit.beyond(self.objective.noise.residuals(self.objective.data, y, sigma))
 
     @np.errstate(all="ignore")
     def score(self, edits: Sequence[Edit]) -> list[Lead]:
@@ -78,7 +72,7 @@ class Screen:
                 scales.sizes.get(edit.volume(network), 1.0) if is_added else 1.0
             )
 
-        y, sigma = self._linear[:2]
+        y, sigma, refit = self._linear
         dy = bench.predictor.predict(
             bench.with_rate(self.x, first.factors, constant(first)),
             bench.mask(keys),
@@ -87,7 +81,7 @@ class Screen:
         responses = dict(
             zip(
                 names,
-                self._unabsorbed(dy * (self.objective.noise.slope(y) / sigma)[:, None]).T,
+                refit.beyond(dy * (self.objective.noise.slope(y) / sigma)[:, None]).T,
                 strict=True,
             )
         )

@@ -21,7 +21,7 @@ from petabval.repairs.workbench import Scales, Workbench
 from petabval.simulate import Accuracy, SimulationError
 from petabval.splits import Layout
 from petabval.validation.folds import run_folds
-from petabval.validation.tables import Scoring
+from petabval.validation.scoring import Scoring
 
 _ALWAYS_CONFIRMED = 3  # edits that go on to cross-validation, with any that tie with the first
 _MOST_CONFIRMED = 6
@@ -85,10 +85,7 @@ def repair_step(
     applied = [_apply(bench, refit, scales) for refit in listed]
     rows = [
         _row(bench, findings, refit, done, scales)
-        | {
-            "chi2": chi2(refit.y),
-            "cv_gain": gains.get(refit.edit),
-        }
+        | {"chi2": chi2(refit.y), "cv_gain": gains.get(refit.edit)}
         for refit, done in zip(listed, applied, strict=True)
     ]
     table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)

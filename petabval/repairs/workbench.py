@@ -91,12 +91,10 @@ class Workbench:
     def with_problem(self, problem: Problem) -> "Workbench":
         """The same model under other tables, without building it again."""
         other = object.__new__(Workbench)
-        other.network, other._order, other._ids, other.problem = (
-            self.network,
-            self._order,
-            self._ids,
-            problem,
-        )
+        other.network = self.network
+        other._order = self._order
+        other._ids = self._ids
+        other.problem = problem
         return other
 
     @cached_property
@@ -129,9 +127,7 @@ class Workbench:
     def scales(self, x: np.ndarray) -> Scales:
         design, system = self.problem.design, self.network.problem.system
         times = design.rows["time"].to_numpy()
-        start = min(
-            p.start for e in design.experiments.values() for p in e.protocol if p.start > -np.inf
-        )
+        start = design.start
         duration = float(times[np.isfinite(times)].max(initial=start) - start) or 1.0
         values = Trajectories(
             self.simulator, np.union1d(times, start + np.linspace(0, duration, 30))
@@ -186,10 +182,8 @@ class Workbench:
         self, x: np.ndarray, edit: Edit, scales: Scales, strength: float = 1.0, slot: int = 0
     ) -> np.ndarray:
         """`x` must have nothing in that slot."""
-        factors, volume = (
-            edit.factors * (edit.kind != "remove"),
-            edit.volume(self.network) if edit.kind == "add" else "",
-        )
+        factors = edit.factors * (edit.kind != "remove")
+        volume = edit.volume(self.network) if edit.kind == "add" else ""
         x = self.with_rate(x, factors, self.unit(edit, scales), volume, slot)
         x[self.index("strength", slot)] = np.log10(np.clip(strength, *STRENGTH_BOUNDS))
         for state, amount in edit.change.items():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
-from petabval.errors import InputError
+from petabval.errors import InputError, printable
 from petabval.problem import Problem
 from petabval.problem.load import read_problem
 from petabval.report.page import Page, format_cell, summary_html
@@ -37,7 +37,6 @@ class Result:
         raise NotImplementedError
 
     def main_table(self) -> pd.DataFrame:
-        """The main table."""
         raise NotImplementedError
 
     def page(self) -> Page:
@@ -62,8 +61,7 @@ class Result:
             parts += ["", table.head(_PRINTED_ROWS).map(format_cell).to_string(index=False)]
         if len(table) > _PRINTED_ROWS:
             parts.append(f"... and {len(table) - _PRINTED_ROWS} more rows")
-        # Names come from files, and a control character in one could drive the terminal.
-        return "".join(c if c == "\n" or c.isprintable() else " " for c in "\n".join(parts))
+        return printable("\n".join(parts))
 
     def _repr_html_(self) -> str:
         return summary_html(self.verdict(), self.main_table())

@@ -15,10 +15,7 @@ class Trajectories:
         design = simulator.design
         first = design.rows.drop_duplicates("experiment")
         self.experiments: list[str] = first["experiment"].tolist()
-        starts = [
-            min(p.start for p in design.experiments[e].protocol if p.start > -np.inf)
-            for e in self.experiments
-        ]
+        starts = [design.experiments[e].start for e in self.experiments]
         rows = first.loc[first.index.repeat(len(times))]
         rows = rows.assign(time=np.maximum(times, np.array(starts)[:, None]).ravel())
         self.predictor = Predictor(simulator, rows, all_states=True)

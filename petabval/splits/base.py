@@ -13,6 +13,11 @@ from petabval.problem.design import Design
 from petabval.splits.query import matching
 
 
+def default_folds(available: int) -> int:
+    """Up to three. With fewer than two things to hold out, this is more than there are."""
+    return max(2, min(3, available))
+
+
 @dataclass(frozen=True, eq=False)
 class Fold:
     """Row numbers count the measurements that have a value, from 0."""

@@ -9,11 +9,9 @@ import numpy as np
 from petabval.errors import InputError, require_at_least
 from petabval.problem import Problem
 from petabval.problem.design import Design
-from petabval.splits.base import Layout, Splitter, rows_matching
+from petabval.splits.base import Layout, Splitter, default_folds, rows_matching
 from petabval.splits.strata import deal, describe_balance, factor_of, find_factors, unit_settings
 from petabval.splits.within import ObservableSplit, TimeSplit, has_time_courses
-
-DEFAULT_FOLDS = 3
 
 
 def testable_units(design: Design, allowed: np.ndarray) -> np.ndarray:
@@ -60,7 +58,7 @@ class StratifiedSplit(Splitter):
         require_at_least(0, seed=self.seed)
         design = problem.design
         units = testable_units(design, self._allowed_rows(design))
-        n_folds = self.n_folds or max(2, min(DEFAULT_FOLDS, len(units)))
+        n_folds = self.n_folds or default_folds(len(units))
         if len(units) < n_folds:
             if self.n_folds or self.stratify or not self.fall_back:
                 raise _too_few(design, n_folds, len(units))

@@ -7,7 +7,7 @@ import numpy as np
 from petabval.errors import InputError, require_at_least
 from petabval.problem import Problem
 from petabval.problem.design import Design
-from petabval.splits.base import Layout, Splitter
+from petabval.splits.base import Layout, Splitter, default_folds
 
 _TESTS_LESS = "This tests less than new conditions would."
 
@@ -25,7 +25,7 @@ def time_blocks(design: Design, n_blocks: int) -> np.ndarray:
 
 def _count_folds(asked: int | None, available: int, what: str) -> int:
     require_at_least(2, folds=asked)
-    n_folds = asked or max(2, min(3, available))
+    n_folds = asked or default_folds(available)
     if n_folds > available:
         raise InputError(f"{n_folds} folds, but only {available} {what} can be held out.")
     return n_folds

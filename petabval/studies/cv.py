@@ -46,10 +46,8 @@ class CvStudy(Study):
         true, summary = next(iter(self.run["inputs"])), self.summary
         sentences = []
         for rival, part in summary.dropna(subset="wrong_decisions").groupby("model", sort=False):
-            own, others = (
-                part[part["scheme"] == SRCV].iloc[0],
-                part[part["scheme"] != SRCV]["wrong_decisions"],
-            )
+            own = part[part["scheme"] == SRCV].iloc[0]
+            others = part[part["scheme"] != SRCV]["wrong_decisions"]
             text = (
                 f"Stratified folds preferred {rival} to the true model in"
                 f" {own['wrong_decisions']:.0f} % of {own['realisations']} simulated data sets"

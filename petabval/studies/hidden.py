@@ -26,6 +26,8 @@ from petabval.simulate.trajectories import Trajectories
 from petabval.studies.common import Study
 from petabval.studies.planting import (
     AREAS,
+    CASES,
+    NOISES,
     REDRAWS,
     Case,
     Planting,
@@ -98,7 +100,8 @@ class HiddenStudy(Study):
         )
         text = (
             "AUC and Brier score are over the states of each case, from BDEN's probabilities and"
-            " DEN's areas. Columns marked area use areas for both, as the paper does."
+            " DEN's areas. summary.tsv also has them by area, as in the paper, and over the visible"
+            " states alone. Coverage is that of the 95 % intervals of planted inputs, found or not."
         )
         trust = [
             f"Each share rests on {options['cases']} planted cases, and each false-alarm rate on"
@@ -110,7 +113,7 @@ class HiddenStudy(Study):
             " in each case and sought with BDEN and with DEN (Engelhardt et al. 2016)."
             f" {describe(options)} {self.software()}"
         )
-        sections = [Section("Detection", [text], self.summary, [plot])]
+        sections = [Section("Detection", [text], self.main_table(), [plot])]
         return Page(
             "Could this design detect a hidden input?",
             self.verdict(),
@@ -123,8 +126,8 @@ class HiddenStudy(Study):
 def study_hidden(
     problem: ProblemLike,
     *,
-    noise: float | Sequence[float] = (0.025, 0.075, 0.125),
-    cases: int = 50,
+    noise: float | Sequence[float] = NOISES,
+    cases: int = CASES,
     inputs: int = 1,
     parameter_error: float = 0.0,
     estimate: bool = False,
@@ -184,10 +187,8 @@ class _World:
 
     def __init__(self, subject: Subject, truth: Augmented) -> None:
         self.subject, self.spline, simulator = subject, truth.spline, Simulator(truth.problem)
-        self._predictor, self._nominal = (
-            Predictor(simulator, simulator.design.rows),
-            simulator.space.nominal,
-        )
+        self._predictor = Predictor(simulator, simulator.design.rows)
+        self._nominal = simulator.space.nominal
         self._trajectories = Trajectories(simulator, subject.augmented.spline.grid)
         self._knots = np.vectorize(simulator.space.index.get)(truth.knot_ids)
 
@@ -285,6 +286,7 @@ def _case_scores(case: pd.DataFrame, is_bden: bool) -> dict[str, float]:
     if not planted.any():
         return {"false_alarms": float(called.any())}
     scores = {"found": called[planted].mean(), "coverage": case["coverage"].mean()}
+    scores["coverage_found"] = case["coverage"][called].mean()
     for suffix, values, among in (
         ("", belief, ...),
         ("_visible", belief, visible),
@@ -298,7 +300,7 @@ def _case_scores(case: pd.DataFrame, is_bden: bool) -> dict[str, float]:
 
 
 def summarise_cases(cases: pd.DataFrame) -> pd.DataFrame:
-    rows = []
+    rows, rates = [], ["found", "false_alarms", "coverage", "coverage_found"]
     for (method, noise), part in cases.groupby(["method", "noise"]):
         scores = pd.DataFrame(
             [_case_scores(case, method == "bden") for _, case in part.groupby("case")]
@@ -308,12 +310,12 @@ def summarise_cases(cases: pd.DataFrame) -> pd.DataFrame:
             for suffix in ("", "_visible", "_area", "_area_visible")
             for m in ("auc", "brier")
         ]
-        scores = scores.reindex(columns=[*measures, "found", "false_alarms", "coverage"])
+        scores = scores.reindex(columns=[*measures, *rates])
         row = {"method": method, "noise": noise, "cases": int(scores["found"].count())}
         row |= {
             f"{name}_{average}": scores[name].dropna().agg(average)
             for name in measures
             for average in ("median", "mean")
         }
-        rows.append(row | scores[["found", "false_alarms", "coverage"]].mean().to_dict())
+        rows.append(row | scores[rates].mean().to_dict())
     return pd.DataFrame(rows)

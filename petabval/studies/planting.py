@@ -25,6 +25,8 @@ from petabval.simulate import SimulationError, Simulator
 from petabval.simulate.trajectories import Trajectories, state_sizes
 from petabval.studies.common import relative_sigma, require_noise, require_nominal, true_values
 
+NOISES = (0.025, 0.075, 0.125)  # those of Engelhardt et al.
+CASES = 50
 AREAS = (0.1, 1.0)  # of a planted input, as shares of its state's size
 REDRAWS = 30
 # Hundreds of cases average out the Monte Carlo error, so each gets short chains.
@@ -84,10 +86,8 @@ class Subject:
         known = problem.with_known_noise(np.ones(len(problem.design.rows)))
         spline, states = plan_inputs(known, None, None)
         simulator = prepare([augment(known, spline, states).without_inputs()], runner)[0].value
-        y, courses = (
-            true_values(simulator),
-            Trajectories(simulator, spline.grid)(simulator.space.nominal),
-        )
+        y = true_values(simulator)
+        courses = Trajectories(simulator, spline.grid)(simulator.space.nominal)
         return cls(
             known, augment(known, spline, states, state_sizes(known.system, courses)), y, courses
         )

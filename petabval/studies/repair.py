@@ -33,6 +33,8 @@ from petabval.simulate.trajectories import Trajectories
 from petabval.studies.common import Study
 from petabval.studies.planting import (
     AREAS,
+    CASES,
+    NOISES,
     REDRAWS,
     Case,
     Planting,
@@ -62,10 +64,8 @@ class RepairStudy(Study):
     def page(self) -> Page:
         from petabval.plots.charts import bar_chart  # matplotlib is slow to import
 
-        options, first = (
-            self.run["options"],
-            100 * self.summary.pivot_table("found_first", ["kind", "noise"], "method"),
-        )
+        options = self.run["options"]
+        first = 100 * self.summary.pivot_table("found_first", ["kind", "noise"], "method")
         names = [f"{kind}, {noise:.1%} noise" for kind, noise in first.index]
         draw = partial(
             bar_chart,
@@ -108,8 +108,8 @@ class RepairStudy(Study):
 def study_repair(
     problem: ProblemLike,
     *,
-    noise: float | Sequence[float] = (0.025, 0.075, 0.125),
-    cases: int = 50,
+    noise: float | Sequence[float] = NOISES,
+    cases: int = CASES,
     inputs: int = 1,
     parameter_error: float = 0.0,
     estimate: bool = False,

@@ -80,10 +80,8 @@ def _lack_of_fit(points: pd.DataFrame) -> list[Check]:
 
 def _runs(points: pd.DataFrame) -> list[Check]:
     series = points.index.get_level_values(0).to_numpy()
-    values, neighbours = (
-        (points["mean"] * np.sqrt(points["size"])).to_numpy(),
-        series[1:] == series[:-1],
-    )
+    values = (points["mean"] * np.sqrt(points["size"])).to_numpy()
+    neighbours = series[1:] == series[:-1]
     first, second = values[:-1][neighbours], values[1:][neighbours]
     # Residuals far below the noise are the solver's error on noise-free data.
     if len(first) < _MIN_ROWS or not np.mean(values**2) > 0.1:

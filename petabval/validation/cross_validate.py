@@ -10,10 +10,11 @@ from petabval.problem import Problem, ProblemLike, load_rivals
 from petabval.results import Execution, execute
 from petabval.splits import Layout, LeaveOneConditionOut, Splitter, StratifiedSplit
 from petabval.splits.result import align, split_fields
+from petabval.validation import tables
 from petabval.validation.folds import approximate_folds, run_folds
 from petabval.validation.model_space import ModelSpace, is_model_space
 from petabval.validation.result import CrossValidation
-from petabval.validation.tables import Scoring
+from petabval.validation.scoring import Scoring
 
 
 def cross_validate(
@@ -80,10 +81,10 @@ def validate(
     return CrossValidation(
         **split_fields(problems, layout, record),
         ranking=ranking,
-        scores=scoring.fold_scores(),
-        predictions=scoring.predictions(),
-        separation=scoring.separation(),
-        estimates=scoring.estimates(),
+        scores=tables.fold_scores(scoring),
+        predictions=tables.predictions(scoring),
+        separation=tables.separation(scoring),
+        estimates=tables.estimates(scoring),
         adequacy=checks,
-        starts=scoring.starts(),
+        starts=tables.starts(scoring),
     )

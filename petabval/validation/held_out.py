@@ -72,10 +72,8 @@ def predict_rows(
     scores = np.full((len(fits), len(test_rows)), np.nan)
     flagged, untestable = np.zeros((2, len(test_rows)), dtype=bool)
     for part in parts:
-        objective, at = (
-            Objective(simulator, part.rows, part.own),
-            np.searchsorted(test_rows, part.rows),
-        )
+        objective = Objective(simulator, part.rows, part.own)
+        at = np.searchsorted(test_rows, part.rows)
         untestable[at], charge[at], previous = not part.is_testable, 0.0, None
         own |= part.own
         for number, fit in enumerate(fits):
@@ -90,12 +88,10 @@ def predict_rows(
             ) - price / len(at)
             if number == 0:
                 previous, x[part.own] = point.x, point.x[part.own]
-                y[at], sigma[at], charge[at], variance = (
-                    point.y,
-                    point.sigma,
-                    price / len(at),
-                    np.zeros(len(at)),
-                )
+                y[at] = point.y
+                sigma[at] = point.sigma
+                charge[at] = price / len(at)
+                variance = np.zeros(len(at))
                 if uncertainty is not None:
                     variance, flagged[at] = _carry_uncertainty(
                         objective, point.x, train.free, uncertainty

@@ -31,10 +31,8 @@ def separations(
 
 def baseline_loglik(design: Design, train_rows: np.ndarray, test_rows: np.ndarray) -> np.ndarray:
     """Of the held-out rows, predicted by the training mean and SD of their observable."""
-    values, observed = (
-        design.noise.transform(design.data),
-        design.rows["observable"].to_numpy(object),
-    )
+    values = design.noise.transform(design.data)
+    observed = design.rows["observable"].to_numpy(object)
     loglik = np.empty(len(test_rows))
     for name in dict.fromkeys(observed[test_rows]):
         own = observed[test_rows] == name

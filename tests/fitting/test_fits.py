@@ -30,10 +30,7 @@ def test_the_optimum_is_scipys_under_every_noise_model(tmp_path, transformation,
         conditions=[{"conditionId": "c"}],
         observables=[
             observable
-            | {
-                "observableTransformation": transformation,
-                "noiseDistribution": distribution,
-            }
+            | {"observableTransformation": transformation, "noiseDistribution": distribution}
         ],
         measurements=toys.measured({"y": data}, times, 0),
         parameters=[

@@ -128,10 +128,8 @@ def test_missing_measurements_are_left_out(tmp_path):
 
 def test_several_measurement_files_are_one_table(tmp_path):
     path = toys.chain(tmp_path / "p.yaml")
-    clean, table = (
-        load_problem(path).digest,
-        pd.read_csv(tmp_path / "p_measurements.tsv", sep="\t", dtype=str),
-    )
+    clean = load_problem(path).digest
+    table = pd.read_csv(tmp_path / "p_measurements.tsv", sep="\t", dtype=str)
     table[:40].to_csv(tmp_path / "a.tsv", sep="\t", index=False)
     table[40:].iloc[:, ::-1].to_csv(tmp_path / "b.tsv", sep="\t", index=False)
     config = yaml.safe_load(path.read_text())

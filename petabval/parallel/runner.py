@@ -1,125 +1,24 @@
-"""Run independent tasks on local processes or any executor, and remember their results."""
+"""Run plans on local processes or any executor, and remember their results."""
 
-import hashlib
 import os
-import pickle
-import signal
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import loky
-from threadpoolctl import ThreadpoolController
 
 from petabval import progress
+from petabval.parallel.plans import Plan, Task
+from petabval.parallel.workers import Workers, local_workers, run_task
 from petabval.store.journal import Journal
 
 T = TypeVar("T")
-Task = Callable[[], Any]
-# A plan yields batches of tasks and receives their results, so that it can decide what to
-# do next from results alone. The outcome then depends neither on timing nor on the workers.
-Plan = Generator[Sequence[Task], list[Any], T]
 _ATTEMPTS = 2
-_IDLE_SECONDS = 60  # after which a worker ends, as it must if its parent was killed
-# loky restarts a worker that has grown by 300 MB, which our imports and one model can do.
-_WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
-
-
-class Shared(Generic[T]):
-    """A value that many tasks need: pickled once, and rebuilt once in each worker."""
-
-    def __init__(self, build: Callable[..., T], *arguments: Any) -> None:
-        self._recipe = (build, arguments)
-        self._pickled: bytes | None = None
-        self._value: T | None = None
-
-    @property
-    def value(self) -> T:
-        if self._value is None:
-            build, arguments = self._recipe
-            self._value = build(*arguments)
-        return self._value
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        self._pickled = self._pickled or pickle.dumps(self._recipe)
-        return _restore, (self._pickled,)
-
-
-@lru_cache(maxsize=24)
-def _restore(pickled: bytes) -> Shared[Any]:
-    build, arguments = pickle.loads(pickled)
-    return Shared(build, *arguments)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401 - its BLAS must be loaded to be found
-
-    return ThreadpoolController()
-
-
-def one_thread() -> Any:
-    """Threaded BLAS fights the workers for cores, and changes the last digits."""
-    return _thread_pools().limit(limits=1)
-
-
-def _run(task: Task) -> Any:
-    with one_thread():
-        return task()
-
-
-class _Workers(Executor):
-    """One process per executor, so that a crash loses only the task that caused it."""
-
-    def __init__(self, count: int) -> None:
-        self._pools: list[Any] = [None] * count
-        self._running: list[Future[Any] | None] = [None] * count
-
-    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        slot = next(i for i, f in enumerate(self._running) if f is None or f.done())
-        try:
-            future = self._pool(slot).submit(fn, *args, **kwargs)
-        except BrokenExecutor:
-            self._pools[slot] = None
-            future = self._pool(slot).submit(fn, *args, **kwargs)
-        self._running[slot] = future
-        return future
-
-    def _pool(self, slot: int) -> Any:
-        if self._pools[slot] is None:
-            self._pools[slot] = loky.ProcessPoolExecutor(
-                1, timeout=_IDLE_SECONDS, initializer=_start_worker, env=_WORKER_ENVIRONMENT
-            )
-        # loky does not watch a worker that it restarts until the next submission. Were that
-        # worker to die in its first task, we would wait for ever.
-        self._pools[slot].submit(int)
-        return self._pools[slot]
-
-    def warm_up(self, task: Task) -> None:
-        for slot in range(len(self._pools)):
-            if self._pools[slot] is None:
-                self._pool(slot).submit(task)
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        for pool in filter(None, self._pools):
-            pool.shutdown(wait=wait, kill_workers=True)
-        self._pools, self._running = [None] * len(self._pools), [None] * len(self._pools)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops us
-
-
-@lru_cache(maxsize=1)
-def _local_workers(count: int, *environment: object) -> _Workers:
-    """Kept between calls, since starting a worker takes longer than a small analysis."""
-    return _Workers(count)
 
 
 @dataclass
@@ -142,9 +41,8 @@ class Runner:
         deadline: float = float("inf"),
     ) -> None:
         self.jobs = jobs or (10_000 if executor else loky.cpu_count())
-        self.is_local = executor is None
         if executor is None and self.jobs > 1:
-            executor = _local_workers(self.jobs, os.environ.get("PETABVAL_CACHE"), Path.cwd())
+            executor = local_workers(self.jobs, os.environ.get("PETABVAL_CACHE"), Path.cwd())
         self._executor, self._journal, self._show = executor, journal, show_progress
         self.deadline = deadline
         self._was_cut_short = False
@@ -175,7 +73,7 @@ class Runner:
 
     def warm_up(self, task: Task) -> None:
         """Start the local workers, and have each run `task` while we do something else."""
-        if isinstance(self._executor, _Workers):
+        if isinstance(self._executor, Workers):
             self._executor.warm_up(task)
 
     def say(self, message: str) -> None:
@@ -206,7 +104,7 @@ class Runner:
             ) as update:
                 return self._drive(f"{label}/{self._stages[label]}", plans, expected, update)
         except BaseException:
-            if isinstance(self._executor, _Workers):
+            if isinstance(self._executor, Workers):
                 self._executor.shutdown()
             raise
         finally:
@@ -256,9 +154,9 @@ class Runner:
                 if (journal := self._usable_journal()) and (kept := journal.get(key)) is not None:
                     yield batch, index, kept
                 elif self._executor is None:
-                    yield batch, index, self._record(key, _run(batch.tasks[index]))
+                    yield batch, index, self._record(key, run_task(batch.tasks[index]))
                 else:
-                    running[self._executor.submit(_run, batch.tasks[index])] = item
+                    running[self._executor.submit(run_task, batch.tasks[index])] = item
             getattr(self._executor, "flush", tuple)()  # for executors that take tasks in batches
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 batch, index, key = item = running.pop(future)
@@ -286,26 +184,3 @@ class Runner:
 def _worker_died(error: BaseException | None) -> bool:
     # Dask's error is named here, since importing it would make the extra a requirement.
     return isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
-
-
-def together(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
-    """One plan that runs several in step."""
-    outcomes: dict[int, T] = {}
-    inbox: dict[int, list[Any] | None] = dict.fromkeys(range(len(plans)))
-    while inbox:
-        batches = {}
-        for index, results in inbox.items():
-            try:
-                batches[index] = (
-                    next(plans[index]) if results is None else plans[index].send(results)
-                )
-            except StopIteration as stop:
-                outcomes[index] = stop.value
-        flat = iter((yield [task for batch in batches.values() for task in batch]))
-        inbox = {index: [next(flat) for _ in batch] for index, batch in batches.items()}
-    return [outcomes[index] for index in range(len(plans))]
-
-
-def seed_for(*parts: object) -> int:
-    """A seed for one piece of work, the same wherever and whenever it runs."""
-    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8], "big")
