@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from common import RESULTS, keep
 
+import petab_problems
 import petabval as pv
 from petabval.parallel import Runner
 from petabval.problem import load_problem
@@ -75,15 +76,15 @@ def cv():
 
 def hidden():
     """Parameters start 30 % off, and they and the noise are estimated."""
-    parts = []
-    for name in ("gprotein/correct", "motifs/feedback3", "jakstat/cycling"):
-        options = {"noise": 0.05, "cases": 25, "parameter_error": 0.3, "estimate": True}
-        study = pv.study_hidden(name, out=RESULTS / "error_rates" / name, **options)
+    motifs = [name for name in petab_problems.problems() if name.startswith("motifs/")]
+    runs = {"motifs": (motifs, 50), "jakstat": ("jakstat/cycling", 25)}
+    runs |= {"gprotein": ("gprotein/correct", 25)}
+    options, parts = {"noise": 0.05, "parameter_error": 0.3, "estimate": True}, []
+    for name, (problem, cases) in runs.items():
+        study = pv.study_hidden(problem, cases=cases, out=RESULTS / "error_rates" / name, **options)
         parts.append(study.summary.assign(problem=name))
-    keep(
-        "error_rates_hidden",
-        pd.concat(parts)[["problem", "method", "cases", "found", "coverage", "false_alarms"]],
-    )
+    columns = ["cases", "found", "auc_mean", "coverage", "coverage_found", "false_alarms"]
+    keep("error_rates_hidden", pd.concat(parts)[["problem", "method", *columns]])
 
 
 def pharmacokinetics():

@@ -3,7 +3,7 @@
 The baseline has one compiled model, Fides and AMICI at their defaults, our fold and our starts.
 Each seed deals the folds anew and times one of them. Times are CPU seconds, without compiles.
 
-Usage: python benchmarks/fits.py [--seeds N] [--jobs N] [PROBLEM...]
+Usage: python benchmarks/fits.py [--seeds N] [--starts N] [--jobs N] [PROBLEM...]
 """
 
 import argparse
@@ -13,6 +13,7 @@ import sysconfig
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -33,9 +34,9 @@ KEPT_OUT = ["Liu", "Bachmann"]
 EQUAL = 0.5
 
 
-def ours(training, fold, seed):
+def ours(training, fold, seed, search):
     """The starts, the CPU time, and each start's log posterior with the time at which it ended."""
-    plan, results, trace = fit_and_predict([training], fold, Search(), seed), None, []
+    plan, results, trace = fit_and_predict([training], fold, search, seed), None, []
     began, starts = time.process_time(), []
     try:
         while True:
@@ -83,7 +84,7 @@ def baseline(name, objective, fold, starts):
     return time.process_time() - began, trace
 
 
-def compare(name, seeds):
+def compare(name, seeds, search):
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     warnings.simplefilter("ignore")
     problem, rows = load_problem(locate(name)), []
@@ -94,7 +95,7 @@ def compare(name, seeds):
         objective = training.value
         objective.evaluate(objective.space.nominal, Accuracy.FINE)  # loads the module
         with one_thread():
-            starts, our_time, our_trace = ours(training, fold, seed)
+            starts, our_time, our_trace = ours(training, fold, seed, search)
             their_time, their_trace = baseline(name, objective, fold, starts)
 
         def quality(x, objective=objective):
@@ -128,10 +129,12 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("problems", nargs="*", default=KEPT_OUT[::-1] + TUNED_ON)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--starts", type=int)
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     with ProcessPoolExecutor(options.jobs) as pool:
-        parts = pool.map(compare, options.problems, [range(options.seeds)] * len(options.problems))
+        each = partial(compare, seeds=range(options.seeds), search=Search(options.starts))
+        parts = pool.map(each, options.problems)
         runs = keep("fits_runs", [row for part in parts for row in part])
     counted = runs[runs["loglik_gain"] >= -EQUAL]
     summary = runs.groupby("problem", sort=False)[

@@ -47,9 +47,9 @@ def nested():
 
 
 def compare(name, rivals, queries):
-    """Each hold-out scheme once, and stratified folds under three seeds."""
+    """Each hold-out scheme once, and stratified folds under two seeds."""
     splitters = {scheme: pv.HoldoutSplit(query) for scheme, query in queries.items()}
-    splitters |= {f"SRCV, seed {seed}": pv.StratifiedSplit(seed=seed) for seed in range(3)}
+    splitters |= {f"SRCV, seed {seed}": pv.StratifiedSplit(seed=seed) for seed in range(2)}
     rows = []
     for number, (scheme, splitter) in enumerate(splitters.items()):
         result = pv.cross_validate(rivals, splitter, out=RESULTS / name / str(number))

@@ -99,7 +99,7 @@ def descend(objective: Objective, x0: np.ndarray, goal: Goal) -> tuple[Point, in
     point = objective.evaluate(
         np.where(objective.free, np.clip(x0, prior.lower, prior.upper), x0), goal.accuracy
     )
-    if point.value == np.inf and goal.accuracy is not Accuracy.FINE:
+    if point.value == np.inf and goal.accuracy != Accuracy.FINE:
         point = objective.evaluate(point.x, Accuracy.FINE)  # it allows more steps
     if point.value == np.inf or not (objective.free & ~objective.analytic.mask).any():
         return point, 0

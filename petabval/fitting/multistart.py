@@ -80,7 +80,7 @@ def local_fit(
 
     x, gradients = minimize(objective, x0, goal, optimizer)
     point = objective.evaluate(x, Accuracy.FINE)
-    loose = point if goal.accuracy is Accuracy.FINE else objective.evaluate(x, goal.accuracy)
+    loose = point if goal.accuracy == Accuracy.FINE else objective.evaluate(x, goal.accuracy)
     if loose.value < goal.to_beat + AS_GOOD and point.value > loose.value + SAME_OPTIMUM:
         # The search has fitted the solver's error, so this model needs tight tolerances.
         again = min(point, objective.evaluate(x0, Accuracy.FINE), key=lambda p: p.value)

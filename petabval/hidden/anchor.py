@@ -76,7 +76,7 @@ class Anchor:
             raise SimulationError("the model cannot be simulated here")
         try:
             of_y, of_sigma = objective.standardised_jacobians(
-                point, Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.PROBE
+                point, Accuracy.FINE if model.accuracy == Accuracy.FINE else Accuracy.PROBE
             )
         except SimulationError:
             of_y, of_sigma = objective.standardised_jacobians(point, Accuracy.FINE)

@@ -63,7 +63,7 @@ def fit_den(model: InputModel, starts: list[np.ndarray], deadline: float = np.in
 
     `starts` have no inputs, and the first gives the noise levels.
     """
-    accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
+    accuracy = model.fitting_accuracy
     goal = Goal(0.05, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline)
     held = model.noise_parameters(starts[0])
 

@@ -11,7 +11,7 @@ from petabval.hidden.anchor import Anchor, solve_lower
 from petabval.hidden.floors import NOISE_POWER
 from petabval.hidden.posterior import Active, Hyper, InputModel, InputObjective, residuals_at
 from petabval.parallel import Plan, Shared
-from petabval.simulate import Accuracy, SimulationError
+from petabval.simulate import SimulationError
 
 _TAU2_GRID = np.geomspace(1e-3, 1e2, 8)
 _LAMBDA2 = 0.01
@@ -138,7 +138,7 @@ def fit_mode(
     model = shared.value
     if hyper.active and time.time() > deadline:
         return None
-    accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
+    accuracy = model.fitting_accuracy
     goal = Goal(0.1, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline)
     held = model.noise_parameters(start)
     try:

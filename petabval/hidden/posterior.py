@@ -80,6 +80,10 @@ class InputModel:
         self._has_laplace = bool(self.noise.laplace.any())
 
     @property
+    def fitting_accuracy(self) -> Accuracy:
+        return Accuracy.FINE if self.accuracy == Accuracy.FINE else Accuracy.SEARCH
+
+    @property
     def n_steps(self) -> int:
         """The knots of one state."""
         return int(self.knots.shape[1] * self.knots.shape[2])

@@ -31,8 +31,8 @@ class Effort:
     effective_samples: int = 400
     max_rhat: float = 1.03
     chains: int = 4
-    warm_up: int = 35  # sweeps in each phase
-    phases: int = 4  # each adds some of the chains' positions to the atlas
+    warm_up: int = 30  # sweeps in each phase
+    phases: int = 3  # each adds some of the chains' positions to the atlas
     anchors: int = 160
     first_round: int = 250
     width: int = 6  # sets of states that the search for modes fits at a time

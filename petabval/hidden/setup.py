@@ -1,6 +1,6 @@
 """Fit the model as it is, and size the inputs to its states."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from petabval.parallel import Runner, Shared
 from petabval.problem import Problem
 from petabval.simulate import Accuracy
 from petabval.simulate.trajectories import Trajectories, state_sizes
+
+_HEADROOM = 4
 
 
 @dataclass(frozen=True)
@@ -62,5 +64,13 @@ def loosest_accuracy(objective: Objective, x: np.ndarray) -> Accuracy:
         if loose.y is not None and exact.y is not None and exact.sigma is not None:
             error = objective.noise.residuals(loose.y, exact.y, exact.sigma)
             if error @ error < 0.05**2:
-                return accuracy
+                return _impatient(objective, x, accuracy)
     return Accuracy.FINE
+
+
+def _impatient(objective: Objective, x: np.ndarray, accuracy: Accuracy) -> Accuracy:
+    """A proposal that blows up runs to the step limit, so keep that near what the fit needs."""
+    for steps in (100, 200, 400):
+        if objective.evaluate(x, replace(accuracy, max_steps=steps)).y is not None:
+            return replace(accuracy, max_steps=_HEADROOM * steps)
+    return accuracy

@@ -11,7 +11,7 @@ from petabval.hidden.interactions import effect_signs, find_interactions
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.sampler import Draws
 from petabval.sbml.system import System
-from petabval.simulate import Accuracy, SimulationError
+from petabval.simulate import SimulationError
 from petabval.simulate.trajectories import Trajectories
 
 _SIMULATED_DRAWS = 200
@@ -89,7 +89,7 @@ class Summaries:
         count = np.clip(
             _SIMULATED_VALUES // (predictor.n_rows * len(model.simulator.system.states)), 20, most
         )
-        accuracy = Accuracy.FINE if model.accuracy is Accuracy.FINE else Accuracy.SEARCH
+        accuracy = model.fitting_accuracy
         kept = []
         for draw in np.unique(np.linspace(0, len(self.knots) - 1, count).astype(int)):
             with contextlib.suppress(SimulationError):  # a draw on the brink of blowing up

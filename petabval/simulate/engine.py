@@ -3,8 +3,7 @@
 import ctypes
 import threading
 from dataclasses import dataclass
-from enum import Enum
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,20 +18,25 @@ class SimulationError(RuntimeError):
 
 
 @dataclass(frozen=True)
-class _Tolerances:
+class Accuracy:
     relative: float
     absolute: float  # as a share of the smallest initial value
     sensitivity: float | None  # None leaves the sensitivities out of the error test
     max_steps: int
 
+    ROUGH: ClassVar["Accuracy"]
+    SAMPLE: ClassVar["Accuracy"]
+    SEARCH: ClassVar["Accuracy"]
+    FINE: ClassVar["Accuracy"]
+    PROBE: ClassVar["Accuracy"]
 
-class Accuracy(Enum):
-    ROUGH = _Tolerances(1e-3, 1e-7, None, 2_000)  # enough for the direction of a step
-    SAMPLE = _Tolerances(2e-4, 1e-5, None, 2_000)
-    SEARCH = _Tolerances(1e-5, 1e-9, None, 2_000)
-    FINE = _Tolerances(1e-8, 1e-12, None, 30_000)
-    # For sensitivities that move while the states rest, as those to an input of zero do.
-    PROBE = _Tolerances(1e-6, 1e-9, 1e-3, 30_000)
+
+Accuracy.ROUGH = Accuracy(1e-3, 1e-7, None, 2_000)  # enough for the direction of a step
+Accuracy.SAMPLE = Accuracy(2e-4, 1e-5, None, 2_000)
+Accuracy.SEARCH = Accuracy(1e-5, 1e-9, None, 2_000)
+Accuracy.FINE = Accuracy(1e-8, 1e-12, None, 30_000)
+# For sensitivities that move while the states rest, as those to an input of zero do.
+Accuracy.PROBE = Accuracy(1e-6, 1e-9, 1e-3, 30_000)
 
 
 class Engine:
@@ -56,21 +60,21 @@ class Engine:
         self._columns: list[int] | None = None
 
     def _solver(self, accuracy: Accuracy, method: str, smallest: float, largest: float) -> Any:
-        amici, tolerances = self._amici, accuracy.value
+        amici = self._amici
         if (solver := self._solvers.get((accuracy, method))) is None:
             solver = self._solvers[accuracy, method] = self._model.create_solver()
-            solver.set_relative_tolerance(tolerances.relative)
-            solver.set_relative_tolerance_fsa(tolerances.sensitivity or 1.0)
-            solver.set_relative_tolerance_steady_state(min(1e-7, 10 * tolerances.relative))
+            solver.set_relative_tolerance(accuracy.relative)
+            solver.set_relative_tolerance_fsa(accuracy.sensitivity or 1.0)
+            solver.set_relative_tolerance_steady_state(min(1e-7, 10 * accuracy.relative))
             solver.set_relative_tolerance_steady_state_sensi(1e-6)
-            solver.set_max_steps(tolerances.max_steps)
+            solver.set_max_steps(accuracy.max_steps)
             solver.set_max_time(_MAX_SECONDS)
             if method != "none":
                 solver.set_sensitivity_order(amici.SensitivityOrder.first)
                 solver.set_sensitivity_method(getattr(amici.SensitivityMethod, method))
-        solver.set_absolute_tolerance(tolerances.absolute * smallest)
+        solver.set_absolute_tolerance(accuracy.absolute * smallest)
         if method == "forward":
-            loose = tolerances.sensitivity
+            loose = accuracy.sensitivity
             solver.set_absolute_tolerance_fsa(1e-2 * loose * smallest if loose else 1e30 * largest)
         return solver
 
@@ -138,8 +142,8 @@ class Engine:
         self._seed(columns, sx0)
         solver = self._solver(accuracy, "adjoint", *run.sizes)
         scale = np.abs(weights).max() or 1.0
-        solver.set_absolute_tolerance_b(1e-3 * accuracy.value.relative)
-        solver.set_absolute_tolerance_quadratures(1e-3 * accuracy.value.relative * run.sizes[1])
+        solver.set_absolute_tolerance_b(1e-3 * accuracy.relative)
+        solver.set_absolute_tolerance_quadratures(1e-3 * accuracy.relative * run.sizes[1])
         solver.set_relative_tolerance_quadratures(1e-4)
         variance = 1e6 * (np.abs(outputs).max() or 1.0)
         data = self._amici.ExpData(self._model.get())

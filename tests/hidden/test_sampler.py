@@ -10,8 +10,10 @@ from builder import parameter
 from scipy import stats
 
 from petabval.hidden.analysis import summarise
+from petabval.hidden.atlas import Atlas
 from petabval.hidden.augment import augment
-from petabval.hidden.chain import Chain
+from petabval.hidden.chain import Chain, ChainState
+from petabval.hidden.floors import Floor
 from petabval.hidden.modes import find_modes
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.prior import ElasticNet
@@ -122,6 +124,42 @@ def test_matches_the_closed_form_on_a_linear_model(tmp_path, right):
         and np.abs(knots.std(axis=0) / sd - 1).max() < 0.15
     )
     assert agrees == right
+
+
+def test_ridge_moves_keep_a_posterior_in_which_only_a_sum_of_rates_is_known(
+    tmp_path, monkeypatch, right
+):
+    """In logarithms it is L-shaped, and a floor on k1 makes one arm the lighter."""
+    for move in ("_move_jointly", "_switch", "_leap"):
+        monkeypatch.setattr(Chain, move, lambda *_: None)
+    monkeypatch.setattr(Chain, "_hop", lambda _, gaussian: gaussian)
+    tables = toys.chain_tables(doses=[1], sigma=0.03)
+    tables["observables"].pop()
+    tables["measurements"] = tables["measurements"][: len(TIMES)]
+    tables["parameters"] = [parameter(k, 0.4, (0.02, 2)) for k in ("k1", "k3")]
+    problem = load_problem(toys.chain(tmp_path / "p.yaml", **tables))
+    model = input_model(problem, shape=1e7, floors={"k1": Floor(0.2, 1)})
+    shared, rng = Shared(lambda: model), np.random.default_rng(0)
+    modes = Runner().run("", find_modes(shared, [model.space.nominal], 2, np.inf))
+    atlas, hyper = Atlas(shared, modes, []), next(m.anchor.hyper for m in modes if not m.active)
+
+    logs = rng.uniform(*model.bounds, (300_000, 2))
+    errors = (problem.design.data - np.exp(-(10**logs).sum(axis=1)[:, None] * TIMES)) / 0.03
+    density = np.exp(-0.5 * (errors**2).sum(axis=1)) * np.minimum(10 ** logs[:, 0] / 0.2, 1)
+    exact = logs[rng.uniform(size=len(logs)) < density / density.max()]
+    starts, ends = exact[:600], []
+    for start in starts:
+        x = model.space.nominal.copy()
+        x[model.parameters] = start
+        chain = Chain(atlas, ChainState(x, hyper, rng), adapt=False, scout=False)
+        for _ in range(12):
+            chain.sweep()
+        ends.append(chain.position.x[model.parameters])
+    ends = np.array(ends)
+    assert np.abs(ends - starts).mean() > 0.1
+    drawn, expected = (np.diff(values).ravel() for values in (ends, exact))
+    p = min(stats.ks_2samp(f(drawn), f(expected)).pvalue for f in (np.positive, np.abs))
+    assert (p > 0.005) == right
 
 
 def test_simulation_based_calibration(tmp_path, right):
