@@ -217,7 +217,8 @@ def _methods(result: "HiddenInputs") -> str:
     return (
         f"{opening} The inputs had a Bayesian dynamic elastic-net prior (Engelhardt et al. 2017) as"
         " the slab of a spike-and-slab prior, and the noise variances were integrated out to a"
-        " Student-t likelihood. Inputs, switches, hyperparameters and the estimated parameters"
-        f" were sampled jointly by Metropolis-Hastings, in {facts['chains']} chains of"
+        " Student-t likelihood. The priors of rates and noise levels fell off below floors taken"
+        " from the fit without inputs. Inputs, switches, hyperparameters and the estimated"
+        f" parameters were sampled jointly by Metropolis-Hastings, in {facts['chains']} chains of"
         f" {facts['sweeps']} sweeps. {result.software()}"
     )
