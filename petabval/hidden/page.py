@@ -37,7 +37,7 @@ def hidden_page(result: "HiddenInputs") -> Page:
                 " over the state's size. An input with a relative area below the detection limit"
                 " would not show. States of one group can mimic each other."
             ],
-            result.states.dropna(axis=1, how="all"),
+            result.states.filter(regex="^(?!probability_(narrow|wide))").dropna(axis=1, how="all"),
             [_network(result)],
         ),
         Section("Inputs", plots=_inputs(result)),

@@ -184,13 +184,8 @@ def sample(
         diagnostics = diagnose(draws, effort, length * thin)
         if diagnostics.converged or done >= budget or time.time() > deadline:
             return draws, diagnostics
-        sweeps = int(
-            min(
-                np.clip(1.1 * diagnostics.shortfall - 1, 0.2, 1) * done,
-                budget - done,
-                2 * effort.first_round,
-            )
-        )
+        wanted = np.clip(diagnostics.shortfall - 1, 0.1, 1) * done
+        sweeps = int(min(wanted, budget - done, max(effort.first_round, done // 4)))
 
 
 @np.errstate(all="ignore")

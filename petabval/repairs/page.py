@@ -25,7 +25,7 @@ def repair_page(result: "Repair") -> Page:
             "An edit is the best of the mass-action candidates. Another rate law, or a state"
             " that the model lacks, may fit as well."
         ),
-        *facts["split"],
+        *(f"To confirm an edit: {note}" for note in facts["split"]),
     ]
     trust += [
         "The unedited fit may not have reached its optimum, and an edit can stand in for a bad fit."
@@ -58,15 +58,14 @@ def repair_page(result: "Repair") -> Page:
         "supported",
         "step",
         "constant",
-        "rate",
     ]
     leading = result.candidates.groupby("step").head(10)[columns]
     sections = [
         Section(
             "Edits",
             [
-                "Edits of one group cannot be told apart. Chi-square uses the sigmas of the fit"
-                " before the edit."
+                "Edits of one group cannot be told apart, and one that a simpler edit matches is"
+                " not supported. Chi-square uses the sigmas of the fit before the edit."
             ],
             leading,
             evidence[: len(shown)],
