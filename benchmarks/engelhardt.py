@@ -51,7 +51,7 @@ def hidden():
 def harder():
     runs = {f"{n}_inputs": {"inputs": n} for n in (2, 3)}
     runs |= {f"error_{error}": {"parameter_error": error} for error in (0.05, 0.2)}
-    runs = {k: (SYSTEMS["gprotein"], v | {"noise": 0.025}) for k, v in runs.items()}
+    runs = {k: (SYSTEMS["gprotein"], v | {"noise": 0.025, "cases": 25}) for k, v in runs.items()}
     tabulate("engelhardt_harder", pv.study_hidden, runs)
 
 
