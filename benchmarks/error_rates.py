@@ -78,7 +78,6 @@ def hidden():
     """Parameters start 30 % off, and they and the noise are estimated."""
     motifs = [name for name in petab_problems.problems() if name.startswith("motifs/")]
     runs = {"motifs": (motifs, 50), "jakstat": ("jakstat/cycling", 25)}
-    runs |= {"gprotein": ("gprotein/correct", 25)}
     options, parts = {"noise": 0.05, "parameter_error": 0.3, "estimate": True}, []
     for name, (problem, cases) in runs.items():
         study = pv.study_hidden(problem, cases=cases, out=RESULTS / "error_rates" / name, **options)
