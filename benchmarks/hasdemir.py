@@ -47,12 +47,12 @@ def nested():
 
 
 def compare(name, rivals, queries):
-    """Each hold-out scheme once, and stratified folds under two seeds."""
+    """Each hold-out scheme once, and stratified folds under two seeds, with six starts a fit."""
     splitters = {scheme: pv.HoldoutSplit(query) for scheme, query in queries.items()}
     splitters |= {f"SRCV, seed {seed}": pv.StratifiedSplit(seed=seed) for seed in range(2)}
     rows = []
     for number, (scheme, splitter) in enumerate(splitters.items()):
-        result = pv.cross_validate(rivals, splitter, out=RESULTS / name / str(number))
+        result = pv.cross_validate(rivals, splitter, starts=6, out=RESULTS / name / str(number))
         ranking, pe = result.ranking.set_index("model"), result.scores.groupby("model")["pe"].mean()
         first, second = rivals
         rows.append(
