@@ -1,8 +1,9 @@
 """Published problems with no options but one core each, and what the commands say of them.
 
-Usage: python benchmarks/defaults.py
+Usage: python benchmarks/defaults.py [hidden] [repair] [cv]
 """
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from common import RESULTS, command, keep, locate
@@ -22,6 +23,6 @@ def run(name, author):
 
 
 if __name__ == "__main__":
-    pairs = [(name, author) for name, authors in RUNS.items() for author in authors]
+    pairs = [(name, author) for name in sys.argv[1:] or RUNS for author in RUNS[name]]
     with ThreadPoolExecutor(2) as pool:
         keep("defaults", pool.map(lambda pair: run(*pair), pairs))

@@ -98,7 +98,7 @@ def warm_up(
         if done in stops:
             with contextlib.suppress(SimulationError):
                 anchors.append(Anchor.at(chain.model, state.x, state.hyper))
-    state.hops = 3 if state.accepted["hop"] > 0.04 * state.tried["hop"] else 1
+    state.choose_moves()
     return state, anchors
 
 
@@ -115,6 +115,7 @@ def advance(
         draws.append(
             (x[model.parameters], x[model.knots], on, hyper.tau2, lambda1, np.array(hyper.lambda2))
         )
+    state.choose_moves()
     return state, draws
 
 

@@ -100,8 +100,9 @@ class Engine:
     def _run(self, solver: Any, data: Any = None) -> Any:
         # The call below the Python wrapper, which would log every failed trial step.
         result = self._amici.amici_swig_py.run_simulation(solver.get(), data, self._model.get())
+        # A failed run does not report its steps, and most have run to the limit.
         _local.steps = steps_taken() + (
-            solver.get_max_steps() // 8 if result.status else result.numsteps.back()
+            solver.get_max_steps() if result.status else result.numsteps.back()
         )
         if result.status != 0:
             # A failed run still returns arrays, some of them zeros that look like a fit.
