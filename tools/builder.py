@@ -14,10 +14,11 @@ def sbml(name, *, species=(), parameters=(), rules=(), rates=(), reactions=(), *
     rules, rates: id -> formula, as assignment and rate rules.
     reactions: id -> ("2 A + B -> C", rate as an amount per time).
     options: names (id -> name), volume, amounts, boundary, events, time_unit.
+    An event is (trigger, {id: formula}), and perhaps the options of `_add_event`.
     """
     species, parameters, rules, rates = map(dict, (species, parameters, rules, rates))
-    events = options.get("events", ())  # (trigger, {id: formula})
-    varying = {*rules, *rates, *(target for _, changes in events for target in changes)}
+    events = options.get("events", ())
+    varying = {*rules, *rates, *(target for event in events for target in event[1])}
     document = libsbml.SBMLDocument(3, 2)
     model = document.createModel()
     model.setId(name)
@@ -67,17 +68,27 @@ def sbml(name, *, species=(), parameters=(), rules=(), rates=(), reactions=(), *
             rule.setMath(math(formula))
     for key, (scheme, rate) in dict(reactions).items():
         _add_reaction(model, key, scheme, math(rate))
-    for trigger, changes in events:
-        event = model.createEvent()
-        event.setUseValuesFromTriggerTime(True)
-        event.createTrigger().setMath(math(trigger))
-        event.getTrigger().setPersistent(True)
-        event.getTrigger().setInitialValue(False)
-        for key, formula in changes.items():
-            assignment = event.createEventAssignment()
-            assignment.setVariable(key)
-            assignment.setMath(math(formula))
+    for trigger, changes, *more in events:
+        _add_event(model, math, trigger, changes, **dict(*more))
     return libsbml.writeSBMLToString(document)
+
+
+def _add_event(
+    model, math, trigger, changes, priority=None, persistent=True, early=True, true_at_start=False
+):
+    """With `early`, the values are those at the time of the trigger. A formula may be None."""
+    event = model.createEvent()
+    event.setUseValuesFromTriggerTime(early)
+    event.createTrigger().setMath(math(trigger))
+    event.getTrigger().setPersistent(persistent)
+    event.getTrigger().setInitialValue(true_at_start)
+    if priority is not None:
+        event.createPriority().setMath(math(priority))
+    for key, formula in changes.items():
+        assignment = event.createEventAssignment()
+        assignment.setVariable(key)
+        if formula is not None:
+            assignment.setMath(math(formula))
 
 
 def _add_reaction(model, key, scheme, rate):

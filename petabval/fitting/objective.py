@@ -119,9 +119,7 @@ class Objective:
         assert point.y is not None and point.sigma is not None and point.solution is not None
         solution = point.solution
         if (self.free & self.predictor.dynamic).any():
-            # The more exact values of the plain solve stay; only the sensitivities are taken.
-            moved = self.predictor.solve(point.x, accuracy, self.free)
-            solution = Solution(solution.outputs, moved.d_outputs, solution.courses)
+            solution = self.predictor.with_sensitivities(solution, point.x, self.free, accuracy)
         dy, dsigma = self.predictor.differentiate(solution, point.x, self.free)
         return (
             dy * (self.noise.slope(point.y) / point.sigma)[:, None],

@@ -108,7 +108,8 @@ def _sensitivities(
     ).predictor
 
     def at(accuracy: Accuracy) -> tuple[np.ndarray, np.ndarray]:
-        of_states = predictor.solve(x, accuracy, free).d_outputs
+        solution = predictor.solve(x, accuracy)
+        of_states = predictor.with_sensitivities(solution, x, free, accuracy).d_outputs
         assert of_states is not None
         return objective.standardised_jacobians(point, accuracy)[0], of_states
 

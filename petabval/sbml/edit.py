@@ -6,8 +6,9 @@ import libsbml
 import sympy as sp
 
 from petabval.formulas import names_in, symbol
-from petabval.sbml.mathml import to_mathml
-from petabval.sbml.system import parse_sbml, read_system
+from petabval.sbml.document import parse_sbml
+from petabval.sbml.mathml import to_mathml, tree
+from petabval.sbml.system import read_system
 
 
 class Editor:
@@ -113,7 +114,4 @@ class Editor:
 
 
 def _operate(operator: int, left: libsbml.ASTNode, right: libsbml.ASTNode) -> libsbml.ASTNode:
-    node = libsbml.ASTNode(operator)
-    node.addChild(left.deepCopy())
-    node.addChild(right.deepCopy())
-    return node
+    return tree(operator, left.deepCopy(), right.deepCopy())

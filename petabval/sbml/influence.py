@@ -10,7 +10,8 @@ from functools import lru_cache
 
 import sympy as sp
 
-from petabval.formulas import names_in
+from petabval.formulas import names_in, substitute, symbol
+from petabval.formulas.functions import Choice, Kink
 from petabval.sbml.system import System
 
 
@@ -26,10 +27,10 @@ def support(expression: sp.Basic, zeros: Set[str]) -> frozenset[str] | None:
         vanishes = None in parts
     elif expression.is_Pow:
         vanishes = parts[0] is None and bool(expression.exp.is_positive)
-    elif isinstance(expression, sp.Piecewise):
-        vanishes = all(support(piece.expr, zeros) is None for piece in expression.args)
+    elif isinstance(expression, Choice):
+        vanishes = parts[1] is None and parts[2] is None
     else:
-        keeps_zero = isinstance(expression, sp.Add | sp.Max | sp.Min | sp.Abs)
+        keeps_zero = isinstance(expression, sp.Add | Kink)
         vanishes = keeps_zero and all(part is None for part in parts)
     return None if vanishes else frozenset().union(*(part for part in parts if part))
 
@@ -80,7 +81,12 @@ def _causes(system: System, zeros: set[str]) -> tuple[dict[str, frozenset[str]],
         causes[state] = through_rules(names or ())
         if names is None:
             vanishing.add(state)
+    as_zero = dict.fromkeys(zeros, sp.S.Zero)
     for event in system.events:
+        timing = names_in(event.trigger) | names_in(event.priority or sp.S.Zero)
         for state, value in event.assignments.items():
-            causes[state] |= through_rules(names_in(event.trigger) | names_in(value))
+            if substitute(value, as_zero) != symbol(state):  # a dose of zero does nothing
+                causes[state] |= through_rules(timing | names_in(value))
+    for state, compartment in system.diluted.items():
+        causes[state] |= through_rules({compartment})
     return causes, vanishing

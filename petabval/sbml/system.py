@@ -1,6 +1,6 @@
 """An SBML model as a system of ordinary differential equations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 
@@ -8,10 +8,11 @@ import libsbml
 import sympy as sp
 
 from petabval.errors import InputError, listing
-from petabval.formulas import TIME, expand, names_in, number, symbol
-from petabval.sbml.mathml import as_number, from_mathml
-
-MAX_STATES = 5_000
+from petabval.formulas import TIME, derivative, expand, names_in, number, symbol
+from petabval.formulas.functions import Step, is_true
+from petabval.sbml.document import check_support, parse_sbml
+from petabval.sbml.mathml import RateOf, from_mathml
+from petabval.sbml.units import declared_units
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,17 @@ class Reaction:
 
 @dataclass(frozen=True)
 class Event:
-    trigger: sp.Basic
+    name: str
+    trigger: sp.Expr  # 1 or 0
     assignments: dict[str, sp.Expr]
-    true_at_start: bool
-    values_from_trigger_time: bool
     priority: sp.Expr | None
+    true_at_start: bool
+    persistent: bool
+    values_from_trigger_time: bool
+
+    @property
+    def formulas(self) -> list[sp.Expr]:
+        return [self.trigger, *self.assignments.values(), self.priority or sp.S.Zero]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +67,8 @@ class System:
     initial: dict[str, sp.Expr]  # state or constant -> its value at the start
     rules: dict[str, sp.Expr]  # each rule after those that it uses
     events: tuple[Event, ...]
+    # Concentration -> its compartment, where that can jump in size. The amount then stays.
+    diluted: dict[str, str]
     reactions: tuple[Reaction, ...]
     rate_rules: frozenset[str]
     species: dict[str, Species]
@@ -84,97 +93,88 @@ class System:
     @cached_property
     def dynamic_ids(self) -> frozenset[str]:
         """The ids that the right-hand side and the events use, directly or through rules."""
-        formulas = list(self.rhs.values())
-        for event in self.events:
-            formulas += [event.trigger, *event.assignments.values(), event.priority or sp.S.Zero]
-        used = set().union(*map(names_in, formulas))
+        formulas = [*self.rhs.values(), *(f for event in self.events for f in event.formulas)]
+        used = set(self.diluted.values()).union(*map(names_in, formulas))
         for name in reversed(self.rules):
             if name in used:
                 used |= names_in(self.rules[name])
         return frozenset(used)
 
 
-def parse_sbml(text: str) -> libsbml.SBMLDocument:
-    document = libsbml.readSBMLFromString(text)
-    for index in range(document.getNumErrors()):
-        error = document.getError(index)
-        if error.isError() or error.isFatal():
-            raise InputError(f"line {error.getLine()}: {' '.join(error.getMessage().split())}")
-    if document.getModel() is None:
-        raise InputError("there is no SBML model in it.")
-    return document
-
-
 @lru_cache(maxsize=64)
 def read_system(text: str) -> System:
-    document = _flatten(parse_sbml(text))
+    document = parse_sbml(text)
+    for step in ["flatten comp"] * document.isPackageEnabled("comp") + ["promoteLocalParameters"]:
+        options = libsbml.ConversionProperties()
+        options.addOption(step, True)
+        if document.convert(options) != libsbml.LIBSBML_OPERATION_SUCCESS:
+            raise InputError(f"libSBML's step '{step}' failed. Check it in an SBML validator.")
+    check_support(document)
     model = document.getModel()
-    _check_support(model)
-    species = {s.getId(): _species(s, model) for s in model.getListOfSpecies()}
-    rules = {r.getVariable(): _math(r) for r in model.getListOfRules() if r.isAssignment()}
-    rates = {r.getVariable(): _math(r) for r in model.getListOfRules() if r.isRate()}
+    stated = [rule for rule in model.getListOfRules() if rule.isSetMath()]
+    rules = {r.getVariable(): _math(r) for r in stated if r.isAssignment()}
+    rates = {r.getVariable(): _math(r) for r in stated if r.isRate()}
+    ruled = rules.keys() | rates.keys()
+    species = {s.getId(): _species(s, model, ruled) for s in model.getListOfSpecies()}
     reactions = tuple(_reaction(r) for r in model.getListOfReactions())
     rules |= {r.getId(): _math(r.getKineticLaw()) for r in model.getListOfReactions()}
     _in_order(rules)  # refuse cycles before anything is expanded
-    events = tuple(_event(e, species, rules) for e in model.getListOfEvents() if e.isSetTrigger())
+    events = [_event(e, n) for n, e in enumerate(model.getListOfEvents(), 1) if _can_fire(e)]
     initial = {k: v for k, v in _initial_values(model, species).items() if k not in rules}
-    _in_order(initial | rules)
-    rhs = _right_hand_side(species, reactions, rates, rules, events)
+    assigned = {name for event in events for name in event.assignments}
+    if unfit := sorted((assigned | rates.keys()) - initial.keys()):
+        raise InputError(
+            f"an event or a rate rule changes {listing(unfit)}, which is set by an assignment "
+            "rule, or is not in the model."
+        )
+    diluted = _diluted(species, rules, assigned)
+    rhs = _right_hand_side(species, reactions, rates, rules, assigned | diluted.keys())
 
     def resolve(expression: sp.Expr) -> sp.Expr:
-        return _resolve_functions(expression, rhs)
+        return _resolve_rates(expression, rhs, rules)
 
+    initial, rules = ({k: resolve(v) for k, v in part.items()} for part in (initial, rules))
+    _in_order(initial | rules)
     elements = [*model.getListOfSpecies(), *model.getListOfParameters()]
     elements += [*model.getListOfCompartments(), *model.getListOfReactions()]
     return System(
         sbml=text,
         rhs={name: resolve(rhs[name]) for name in initial if name in rhs},
-        initial={name: resolve(value) for name, value in initial.items()},
-        rules=_in_order({name: resolve(value) for name, value in rules.items()}),
-        events=events,
+        initial=initial,
+        rules=_in_order(rules),
+        events=tuple(
+            replace(
+                event,
+                trigger=resolve(event.trigger),
+                assignments={k: resolve(v) for k, v in event.assignments.items()},
+                priority=event.priority and resolve(event.priority),
+            )
+            for event in events
+        ),
+        diluted=diluted,
         reactions=reactions,
         rate_rules=frozenset(rates),
         species=species,
         compartments=frozenset(c.getId() for c in model.getListOfCompartments()),
         names={e.getId(): e.getName() or e.getId() for e in elements},
-        units=_declared_units(model),
+        units=declared_units(model),
     )
-
-
-def _flatten(document: libsbml.SBMLDocument) -> libsbml.SBMLDocument:
-    steps = ["flatten comp"] if document.isPackageEnabled("comp") else []
-    if document.getModel().getNumFunctionDefinitions():
-        steps.append("expandFunctionDefinitions")
-    for step in [*steps, "promoteLocalParameters"]:
-        options = libsbml.ConversionProperties()
-        options.addOption(step, True)
-        if document.convert(options) != libsbml.LIBSBML_OPERATION_SUCCESS:
-            raise InputError(f"libSBML's step '{step}' failed. Check it in an SBML validator.")
-    return document
-
-
-def _check_support(model: libsbml.Model) -> None:
-    unsupported = {
-        "algebraic rules": any(rule.isAlgebraic() for rule in model.getListOfRules()),
-        "fast reactions": any(r.isSetFast() and r.getFast() for r in model.getListOfReactions()),
-        "events with a delay": any(
-            e.isSetDelay() and _math(e.getDelay()) != 0 for e in model.getListOfEvents()
-        ),
-    }
-    for feature, used in unsupported.items():
-        if used:
-            raise InputError(f"{feature} are not supported. Restate the model as plain ODEs.")
-    if (size := max(model.getNumSpecies(), model.getNumRules() // 4)) > MAX_STATES:
-        raise InputError(f"it has {size:,} states or more, and the limit is {MAX_STATES:,}.")
 
 
 def _math(element: libsbml.SBase | None) -> sp.Expr:
     if element is None or not element.isSetMath():
         return sp.S.Zero
-    return as_number(from_mathml(element.getMath()))
+    try:
+        return from_mathml(element.getMath(), element.getModel())
+    except InputError as error:
+        owner = element
+        while owner.getParentSBMLObject() is not None and not owner.getId():
+            owner = owner.getParentSBMLObject()
+        place = f"the {element.getElementName()} of {owner.getId()}"
+        raise InputError(f"line {element.getLine()}, {place}: {error}.") from None
 
 
-def _species(species: libsbml.Species, model: libsbml.Model) -> Species:
+def _species(species: libsbml.Species, model: libsbml.Model, ruled: set[str]) -> Species:
     factor = species.getConversionFactor() or model.getConversionFactor()
     compartment = model.getCompartment(species.getCompartment())
     if compartment is None:
@@ -184,7 +184,7 @@ def _species(species: libsbml.Species, model: libsbml.Model) -> Species:
     return Species(
         compartment=compartment.getId(),
         is_amount=species.getHasOnlySubstanceUnits() or is_point,
-        reacts=not fixed and model.getRule(species.getId()) is None,
+        reacts=not fixed and species.getId() not in ruled,
         conversion=symbol(factor) if factor else sp.S.One,
     )
 
@@ -217,21 +217,37 @@ def _stoichiometry(reference: libsbml.SpeciesReference) -> sp.Expr:
     return number(reference.getStoichiometry() if reference.isSetStoichiometry() else 1)
 
 
-def _event(event: libsbml.Event, species: dict[str, Species], rules: dict[str, sp.Expr]) -> Event:
-    assignments = {a.getVariable(): _math(a) for a in event.getListOfEventAssignments()}
-    # A concentration follows a jump in its compartment's size, since the amount stays.
-    jumps = {symbol(name): value for name, value in assignments.items()}
-    for name, s in species.items():
-        size = expand(symbol(s.compartment), rules)
-        if not s.is_amount and name not in rules and size.free_symbols & jumps.keys():
-            assignments[name] = assignments.get(name, symbol(name)) * size / size.xreplace(jumps)
+def _can_fire(event: libsbml.Event) -> bool:
+    return bool(event.isSetTrigger() and event.getTrigger().isSetMath())
+
+
+def _event(event: libsbml.Event, position: int) -> Event:
+    trigger, assignments = event.getTrigger(), event.getListOfEventAssignments()
+    has_priority = event.isSetPriority() and event.getPriority().isSetMath()
     return Event(
-        trigger=from_mathml(event.getTrigger().getMath()),
-        assignments=assignments,
-        true_at_start=event.getTrigger().getInitialValue(),
+        name=event.getId() or f"number {position}",
+        trigger=is_true(_math(trigger)),
+        assignments={a.getVariable(): _math(a) for a in assignments if a.isSetMath()},
+        priority=_math(event.getPriority()) if has_priority else None,
+        true_at_start=trigger.getInitialValue(),
+        persistent=trigger.getPersistent(),
         values_from_trigger_time=event.getUseValuesFromTriggerTime(),
-        priority=_math(event.getPriority()) if event.isSetPriority() else None,
     )
+
+
+def _diluted(
+    species: dict[str, Species], rules: dict[str, sp.Expr], assigned: set[str]
+) -> dict[str, str]:
+    def can_jump(compartment: str) -> bool:
+        size = expand(symbol(compartment), rules)
+        return bool(names_in(size) & assigned or size.has(Step))
+
+    jumping = set(filter(can_jump, {s.compartment for s in species.values()}))
+    return {
+        name: s.compartment
+        for name, s in species.items()
+        if s.compartment in jumping and not s.is_amount and name not in rules
+    }
 
 
 def _initial_values(model: libsbml.Model, species: dict[str, Species]) -> dict[str, sp.Expr]:
@@ -261,14 +277,14 @@ def _right_hand_side(
     reactions: tuple[Reaction, ...],
     rates: dict[str, sp.Expr],
     rules: dict[str, sp.Expr],
-    events: tuple[Event, ...],
+    jumping: set[str],
 ) -> dict[str, sp.Expr]:
     fluxes: dict[str, list[sp.Expr]] = {name: [] for name, s in species.items() if s.reacts}
     for reaction in reactions:
         for name, amount in reaction.change.items():
             if name in fluxes:
                 fluxes[name].append(amount * symbol(reaction.id))
-    rhs = {name: sp.S.Zero for event in events for name in event.assignments}
+    rhs = dict.fromkeys(jumping, sp.S.Zero)
     rhs |= {name: species[name].per_extent * sp.Add(*terms) for name, terms in fluxes.items()}
     rhs |= rates
     undiluted = dict(rhs)
@@ -277,18 +293,26 @@ def _right_hand_side(
             continue
         size = expand(symbol(s.compartment), rules)
         moving = sorted(names_in(size) & undiluted.keys())
-        growth = size.diff(TIME) + sp.Add(*(size.diff(symbol(n)) * undiluted[n] for n in moving))
+        growth = derivative(size, TIME)
+        growth += sp.Add(*(derivative(size, symbol(n)) * undiluted[n] for n in moving))
         if growth != 0:
             dilution = symbol(name) * growth / symbol(s.compartment)
             rhs[name] = undiluted.get(name, sp.S.Zero) - dilution
     return rhs
 
 
-def _resolve_functions(expression: sp.Expr, rhs: dict[str, sp.Expr]) -> sp.Expr:
-    for call in expression.atoms(sp.core.function.AppliedUndef):
-        if not getattr(call, "definition_url", "").endswith("rateOf"):
-            raise InputError(f"{call} is not supported. Restate the model as plain ODEs.")
-        rate = _resolve_functions(rhs.get(call.args[0].name, sp.S.Zero), rhs)
+def _resolve_rates(
+    expression: sp.Expr,
+    rhs: dict[str, sp.Expr],
+    rules: dict[str, sp.Expr],
+    within: tuple[str, ...] = (),
+) -> sp.Expr:
+    """Write out each `rateOf`."""
+    for call in expression.atoms(RateOf):
+        (target,) = call.args
+        if not target.is_Symbol or target.name in rules or target.name in within:
+            raise InputError(f"{call} is not allowed: it needs a state whose rate is stated.")
+        rate = _resolve_rates(rhs.get(target.name, sp.S.Zero), rhs, rules, (*within, target.name))
         expression = expression.xreplace({call: rate})
     return expression
 
@@ -299,32 +323,3 @@ def _in_order(definitions: dict[str, sp.Expr]) -> dict[str, sp.Expr]:
         return {name: definitions[name] for name in TopologicalSorter(graph).static_order()}
     except CycleError as error:
         raise InputError(f"{listing(error.args[1])} are defined by each other.") from None
-
-
-def _declared_units(model: libsbml.Model) -> dict[str, str]:
-    def spell(unit: str) -> str:
-        definition = model.getUnitDefinition(unit)
-        if definition is None:
-            # Level 2's defaults are rarely what the modeller meant.
-            return "" if unit in ("time", "substance", "volume", "dimensionless") else unit
-        parts = list(definition.getListOfUnits())
-        if len(parts) == 1 and parts[0].getExponent() == 1:
-            factor = parts[0].getMultiplier() * 10.0 ** parts[0].getScale()
-            kind = libsbml.UnitKind_toString(parts[0].getKind())
-            seconds = {1: "s", 60: "min", 3600: "h", 86400: "d"}
-            if kind == "second" and factor in seconds:
-                return seconds[factor]
-            return kind if factor == 1 else f"{factor:g} {kind}"
-        return str(definition.getName() or unit)
-
-    units = {TIME.name: spell(model.getTimeUnits() or "time")}
-    for s in model.getListOfSpecies():
-        amount = spell(s.getSubstanceUnits() or model.getSubstanceUnits() or "substance")
-        compartment = model.getCompartment(s.getCompartment())
-        volume = spell(compartment.getUnits() or model.getVolumeUnits() or "volume")
-        if s.getHasOnlySubstanceUnits():
-            units[s.getId()] = amount
-        elif amount and volume:
-            units[s.getId()] = f"{amount} / {volume}"
-    units |= {p.getId(): spell(p.getUnits()) for p in model.getListOfParameters() if p.isSetUnits()}
-    return {name: unit for name, unit in units.items() if unit}

@@ -22,7 +22,7 @@ from platformdirs import user_cache_path
 from petabval.errors import InputError, SetupError
 from petabval.simulate.kernel import Kernel
 
-_RECIPE = 1  # raise it when the generated code changes for the same equations
+_RECIPE = 2  # raise it when the generated code changes for the same equations
 _MARKER = "complete"
 _BUILDING = threading.Lock()  # a build borrows the process's environment and stdout
 # Most of a default build goes on parsing AMICI's headers once for each of its 30 files, and
@@ -111,7 +111,6 @@ def _build(kernel: Kernel, directory: Path) -> None:
     # A killed run can leave its compiler running, so every attempt has a folder of its own.
     work = directory.with_name(f"{directory.name}-{os.getpid()}")
     document = kernel.document()
-    outputs = [kernel.names[name].name for name in kernel.outputs]
     try:
         with _build_environment(), contextlib.redirect_stdout(io.StringIO()):
             amici.SbmlImporter(document.getModel()).sbml2amici(
@@ -119,7 +118,8 @@ def _build(kernel: Kernel, directory: Path) -> None:
                 work,
                 fixed_parameters=kernel.fixed_ids,
                 observation_model=[
-                    amici.MeasurementChannel(f"output_{name}", formula=name) for name in outputs
+                    amici.MeasurementChannel(f"output_{i}", formula=formula)
+                    for i, formula in enumerate(kernel.output_formulas)
                 ],
                 compute_conservation_laws=False,  # inputs and conditions may break them
                 simplify=None,

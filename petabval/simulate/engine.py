@@ -1,28 +1,30 @@
-"""Integrate a kernel with AMICI, from given values to given times."""
+"""Integrate a kernel with AMICI, over one segment in which no switch changes."""
 
-import ctypes
+import re
 import threading
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
 
 from petabval.simulate.cache import load_module
-from petabval.simulate.kernel import Kernel
+from petabval.simulate.kernel import FAR, Kernel
 
 _MAX_SECONDS = 120.0  # a last resort: the step limit, which is reproducible, comes first
 
 
 class SimulationError(RuntimeError):
-    """The model cannot be simulated at these parameters."""
+    """The model cannot be simulated at these parameters. The message is the cause."""
 
 
 @dataclass(frozen=True)
 class Accuracy:
     relative: float
-    absolute: float  # as a share of the smallest initial value
+    absolute: float  # as a share of the smallest state
     sensitivity: float | None  # None leaves the sensitivities out of the error test
-    max_steps: int
+    max_steps: int  # from one measured time to the next
+    refines: bool = False  # whether a run is repeated if a state turns out smaller than expected
 
     ROUGH: ClassVar["Accuracy"]
     SAMPLE: ClassVar["Accuracy"]
@@ -34,144 +36,218 @@ class Accuracy:
 Accuracy.ROUGH = Accuracy(1e-3, 1e-7, None, 2_000)  # enough for the direction of a step
 Accuracy.SAMPLE = Accuracy(2e-4, 1e-5, None, 2_000)
 Accuracy.SEARCH = Accuracy(1e-5, 1e-9, None, 2_000)
-Accuracy.FINE = Accuracy(1e-8, 1e-12, None, 30_000)
+Accuracy.FINE = Accuracy(1e-8, 1e-12, None, 30_000, refines=True)
 # For sensitivities that move while the states rest, as those to an input of zero do.
 Accuracy.PROBE = Accuracy(1e-6, 1e-9, 1e-3, 30_000)
 
 
+@dataclass(frozen=True)
+class Tolerance:
+    accuracy: Accuracy
+    sizes: tuple[float, float]  # the smallest and largest state
+    settles: bool = False  # on the way to a steady state
+
+    @property
+    def absolute(self) -> float:
+        # A state that decays like 1 / t would overshoot zero under a looser tolerance.
+        return (Accuracy.FINE if self.settles else self.accuracy).absolute * self.sizes[0]
+
+
+@dataclass(frozen=True)
+class Shifts:
+    """What the sensitivities are taken by."""
+
+    units: np.ndarray  # of the tunable constants' shifts
+    indices: list[int]  # for each sensitivity, that of its shift
+
+
 class Engine:
+    """A moment is an array in the order of `Kernel.pool`. Sensitivities are (shift, state)."""
+
     def __init__(self, kernel: Kernel) -> None:
         from amici.sim import sundials
 
-        self._amici = sundials
+        self._amici, self._kernel = sundials, kernel
         self._model = model = load_module(kernel).get_model()
-        self.n_states = len(kernel.system.states)
+        self._n = n = len(kernel.system.states)
         layout = [list(model.get_fixed_parameter_ids()), list(model.get_free_parameter_ids())]
         if layout != [kernel.fixed_ids, kernel.free_ids]:
             raise RuntimeError("AMICI has reordered the model's parameters.")
-        # AMICI puts the targets of events first.
-        ours = [kernel.names[name].name for name in kernel.system.states]
-        self._to_amici = np.array([ours.index(name) for name in model.get_state_ids()])
+        ours = {name: i for i, name in enumerate(kernel.state_ids)}
+        self._to_amici = np.array([ours[name] for name in model.get_state_ids()])
         self._from_amici = np.argsort(self._to_amici)
-        # Newton's method fails on conserved totals, and may find an unstable state.
-        model.set_steady_state_computation_mode(sundials.SteadyStateComputationMode.integrationOnly)
-        model.set_steady_state_sensitivity_mode(sundials.SteadyStateSensitivityMode.integrationOnly)
+        self._own = self._from_amici[:n]
+        self._read = np.array(
+            [i for i, name in enumerate(kernel.pool) if i < n or name in kernel.compiled_inputs]
+        )
+        self._unbounded = [-FAR] * len(kernel.switched.watched)
+        self._unbounded += [FAR] * len(kernel.switched.watched)
+        self._nothing_carried = [0.0] * kernel.n_carried
         self._solvers: dict[tuple[Accuracy, str], Any] = {}
-        self._columns: list[int] | None = None
+        self._shifts: list[int] | None = None
+        self._scratch = sundials.ExpData(0, 0, 0, [0.0])
+        self._no_shifts = Shifts(np.zeros(kernel.n_tunable), [])
 
-    def _solver(self, accuracy: Accuracy, method: str, smallest: float, largest: float) -> Any:
-        amici = self._amici
+    def _solver(self, tolerance: Tolerance, method: str) -> Any:
+        amici, accuracy, (smallest, largest) = self._amici, tolerance.accuracy, tolerance.sizes
         if (solver := self._solvers.get((accuracy, method))) is None:
             solver = self._solvers[accuracy, method] = self._model.create_solver()
             solver.set_relative_tolerance(accuracy.relative)
             solver.set_relative_tolerance_fsa(accuracy.sensitivity or 1.0)
-            solver.set_relative_tolerance_steady_state(min(1e-7, 10 * accuracy.relative))
-            solver.set_relative_tolerance_steady_state_sensi(1e-6)
             solver.set_max_steps(accuracy.max_steps)
             solver.set_max_time(_MAX_SECONDS)
             if method != "none":
                 solver.set_sensitivity_order(amici.SensitivityOrder.first)
                 solver.set_sensitivity_method(getattr(amici.SensitivityMethod, method))
-        solver.set_absolute_tolerance(accuracy.absolute * smallest)
+        solver.set_absolute_tolerance(tolerance.absolute)
         if method == "forward":
             loose = accuracy.sensitivity
             solver.set_absolute_tolerance_fsa(1e-2 * loose * smallest if loose else 1e30 * largest)
         return solver
 
     def _prepare(
-        self, constants: np.ndarray, x0: np.ndarray, start: float, times: np.ndarray
+        self,
+        moment: np.ndarray,
+        times: np.ndarray,
+        shifts: Shifts,
+        bounds: list[float] | None = None,
+        carried: list[float] | None = None,
     ) -> None:
-        model = self._model
-        if not (np.isfinite(x0).all() and np.isfinite(constants).all()):
-            raise SimulationError("an initial value or a constant is not finite")
-        model.set_fixed_parameters(constants.tolist())
+        model, n = self._model, self._n
+        if not np.isfinite(moment).all():
+            for at in self._read[~np.isfinite(moment[self._read])]:
+                raise SimulationError(f"{self._describe(self._kernel.pool[at])} is {moment[at]}")
+        values = moment.tolist()
+        extra = (bounds or self._unbounded) + (carried or self._nothing_carried)
+        model.set_fixed_parameters([*values[n:-1], *shifts.units.tolist(), *extra, 1.0])
+        x0 = np.array([*values[:n], 1.0, values[-1]]) if self._unbounded else moment
         model.set_initial_state(x0[self._to_amici].tolist())
-        model.set_t0(start)
+        model.set_t0(values[-1])
         model.set_timepoints(times.tolist())
 
-    def _seed(self, columns: list[int], sx0: np.ndarray) -> None:
-        if columns != self._columns:
-            self._model.set_parameter_list(columns)
-            self._columns = columns
-        self._model.set_unscaled_initial_state_sensitivities(
-            sx0[:, self._to_amici].ravel().tolist()
-        )
+    def _seed(self, shifts: list[int], sx0: np.ndarray) -> None:
+        if shifts != self._shifts:
+            self._model.set_parameter_list(shifts)
+            self._shifts = shifts
+        seed = np.zeros((len(shifts), len(self._to_amici)))
+        seed[:, self._own] = sx0
+        self._model.set_unscaled_initial_state_sensitivities(seed.ravel().tolist())
 
     def _run(self, solver: Any, data: Any = None) -> Any:
-        # The call below the Python wrapper, which would log every failed trial step.
-        result = self._amici.amici_swig_py.run_simulation(solver.get(), data, self._model.get())
+        # The Python wrapper around this call logs each of a failed solve's warnings, which takes
+        # several times as long as the solve, and adds 15 % to a small one that succeeds.
+        result = self._amici.amici.run_simulation(solver.get(), data, self._model.get())
         # A failed run does not report its steps, and most have run to the limit.
         _local.steps = steps_taken() + (
             solver.get_max_steps() if result.status else result.numsteps.back()
         )
         if result.status != 0:
             # A failed run still returns arrays, some of them zeros that look like a fit.
-            raise SimulationError(self._amici.simulation_status_to_str(result.status))
+            raise SimulationError(self._cause(result))
         return result
 
-    def integrate(
-        self, run: "Run", accuracy: Accuracy, columns: list[int], sx0: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """States as (time, state), and sensitivities as (time, column, state)."""
-        self._prepare(run.constants, run.x0, run.start, run.times)
-        solver = self._solver(accuracy, "forward" if columns else "none", *run.sizes)
-        if np.isinf(run.times[-1]):
-            solver.set_absolute_tolerance_steady_state(1e-10 * run.sizes[0])
-            solver.set_absolute_tolerance_steady_state_sensi(1e-7 * run.sizes[0])
-        if sx0 is not None and columns:
-            self._seed(columns, sx0)
-        result = self._run(solver)
-        shape = (len(run.times), len(columns), self.n_states)
-        x = as_array(result.x).reshape(shape[0], shape[2])[:, self._from_amici]
-        sx = np.zeros(shape)
-        if columns:
-            sx = as_array(result.sx).reshape(shape)[..., self._from_amici]
-        if not (np.isfinite(x).all() and np.isfinite(sx).all()):
+    def _cause(self, result: Any) -> str:
+        status = self._amici.simulation_status_to_str(result.status)
+        for item in islice(result.messages, 20):
+            if found := re.search(r"(NaN|Inf) value for .*?\(((?:state|rule)_\d+)", item.message):
+                name = next(k for k, v in self._kernel.names.items() if str(v) == found[2])
+                what = f"the rate of {name}" if found[2].startswith("state") else name
+                return f"{what}, or its derivative, is not finite ({status})"
+        if status == "AMICI_TOO_MUCH_WORK":
+            return f"the solver needs too many steps ({status})"
+        return f"the solver cannot go on ({status})"
+
+    def _describe(self, name: str) -> str:
+        written = {s.flag.name: str(s.written) for s in self._kernel.switched.switches}
+        return written.get(name, name)
+
+    def _array(self, vector: Any) -> np.ndarray:
+        """NumPy would fetch each element by a call of its own, which takes a third of a solve.
+        A getter converts the whole vector at once, so it is passed through one."""
+        self._scratch.timepoints = vector
+        values = self._scratch.get_timepoints()
+        return np.fromiter(values, float, len(values))
+
+    def states(
+        self,
+        moment: np.ndarray,
+        times: np.ndarray,
+        tolerance: Tolerance,
+        bounds: list[float] | None,
+    ) -> tuple[np.ndarray, float]:
+        """The states as (time, state), and when a watched switch left its bounds, if one did.
+
+        `bounds` are all the lower ones, then all the upper. After that time the states stay.
+        """
+        self._prepare(moment, times, self._no_shifts, bounds)
+        result = self._run(self._solver(tolerance, "none"))  # it owns the memory that is read next
+        x = self._finite(result.x).reshape(len(times), -1)
+        running, clock = x[-1, self._from_amici[self._n :]] if bounds else (1.0, 0.0)
+        return x[:, self._own], np.inf if running > 0.5 else float(clock)
+
+    def sensitivities(
+        self,
+        moment: np.ndarray,
+        times: np.ndarray,
+        tolerance: Tolerance,
+        shifts: Shifts,
+        sx0: np.ndarray,
+    ) -> np.ndarray:
+        """As (time, shift, state)."""
+        self._prepare(moment, times, shifts)
+        self._seed(shifts.indices, sx0)
+        result = self._run(self._solver(tolerance, "forward"))
+        return self._finite(result.sx).reshape(len(times), len(sx0), -1)[..., self._own]
+
+    def _finite(self, vector: Any) -> np.ndarray:
+        values = self._array(vector)
+        if not np.isfinite(values).all():
             raise SimulationError("the solution is not finite")
-        return x, sx
+        return values
+
+    def _at(self, moment: np.ndarray) -> Any:
+        self._prepare(moment, moment[-1:], self._no_shifts)
+        return self._run(self._solver(Tolerance(Accuracy.FINE, (1.0, 1.0)), "none"))
+
+    def rates(self, moment: np.ndarray) -> np.ndarray:
+        result = self._at(moment)
+        return self._array(result.xdot)[self._own]
+
+    def fastest_rate(self, moment: np.ndarray) -> float:
+        """The largest entry on the Jacobian's diagonal, which is per time in any units."""
+        result = self._at(moment)
+        diagonal = self._array(result.J)[:: len(self._to_amici) + 1]
+        return float(np.abs(diagonal[np.isfinite(diagonal)]).max(initial=0))
 
     def pull_back(
-        self, run: "Run", accuracy: Accuracy, columns: list[int], sx0: np.ndarray,
-        outputs: np.ndarray, weights: np.ndarray,
+        self, moment: np.ndarray, times: np.ndarray, tolerance: Tolerance, shifts: Shifts,
+        sx0: np.ndarray, states: np.ndarray, weights: np.ndarray, carried: np.ndarray,
     ) -> np.ndarray:  # fmt: skip
-        """The derivative of sum(weights * outputs) by each column, from one adjoint solve.
+        """The derivative of sum(weights * states) + carried @ states[-1] by each shift.
 
         AMICI only differentiates its own likelihood. Against the data `outputs - weights / c`
         with variance 1 / c that has the wanted slope, and a small c hides the solver's error.
         """
-        self._prepare(run.constants, run.x0, run.start, run.times)
-        self._seed(columns, sx0)
-        solver = self._solver(accuracy, "adjoint", *run.sizes)
-        scale = np.abs(weights).max() or 1.0
-        solver.set_absolute_tolerance_b(1e-3 * accuracy.relative)
-        solver.set_absolute_tolerance_quadratures(1e-3 * accuracy.relative * run.sizes[1])
+        kernel, relative = self._kernel, tolerance.accuracy.relative
+        scale = max(np.abs(weights).max(), np.abs(carried).max()) or 1.0
+        read = [kernel.system.states.index(name) for name in kernel.outputs]
+        outputs, slopes = states[:, read], weights[:, read] / scale
+        if kernel.n_carried:
+            outputs = np.column_stack([outputs, states @ carried / scale])
+            slopes = np.column_stack([slopes, np.arange(len(times)) == len(times) - 1])
+        self._prepare(moment, times, shifts, None, (carried / scale).tolist()[: kernel.n_carried])
+        self._seed(shifts.indices, sx0)
+        solver = self._solver(tolerance, "adjoint")
+        solver.set_absolute_tolerance_b(1e-3 * relative)
+        solver.set_absolute_tolerance_quadratures(1e-3 * relative * tolerance.sizes[1])
         solver.set_relative_tolerance_quadratures(1e-4)
         variance = 1e6 * (np.abs(outputs).max() or 1.0)
-        data = self._amici.ExpData(self._model.get())
-        data.set_measurements((outputs - variance * weights / scale).ravel().tolist())
+        data = self._amici.ExpData(self._model)
+        data.t_start = float(moment[-1])  # it overrides the model's own
+        data.set_measurements((outputs - variance * slopes).ravel().tolist())
         data.set_noise_scales(float(np.sqrt(variance)))
-        result = self._run(solver, data)  # it owns the memory that is read next
-        return -scale * np.array(result.sllh)
-
-
-def as_array(vector: Any) -> np.ndarray:
-    """Copy a C++ vector of doubles in one piece. Element by element takes a third of a solve.
-
-    AMICI's own `stdVec2ndarray` allocates without the GIL, which crashes Python 3.12.
-    """
-    begin, end = (ctypes.c_size_t * 2).from_address(int(vector.this))
-    if end - begin != 8 * len(vector):  # a standard library that lays its vectors out otherwise
-        return np.array(vector)
-    return np.frombuffer(ctypes.string_at(begin, end - begin))
-
-
-@dataclass(frozen=True)
-class Run:
-    constants: np.ndarray  # the kernel's values, then its units
-    x0: np.ndarray
-    start: float
-    times: np.ndarray
-    sizes: tuple[float, float]  # the smallest and largest state, for the absolute tolerances
+        result = self._run(solver, data)
+        return -scale * self._array(result.sllh)
 
 
 _local = threading.local()  # an AMICI model holds the state of its run

@@ -1,4 +1,4 @@
-"""The equations that are compiled: a model stripped of its ids and values."""
+"""The equations that are compiled: a model stripped of its ids, values, switches and events."""
 
 import hashlib
 from dataclasses import dataclass
@@ -7,11 +7,15 @@ from functools import cached_property
 import libsbml
 import sympy as sp
 
-from petabval.formulas import names_in, substitute, symbol
-from petabval.sbml.mathml import to_mathml
+from petabval.formulas import TIME, names_in, substitute, symbol
+from petabval.formulas.functions import Max, Min
+from petabval.sbml.mathml import to_mathml, tree
 from petabval.sbml.system import System
+from petabval.simulate.branches import ONE, smooth_equations
+from petabval.simulate.switches import SwitchedSystem, switched
 
-_MAX_OPERATIONS = 300
+FAR = 1e100  # the bound of a switch on a side where it has none
+RUNNING, CLOCK = symbol("running"), symbol("clock")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,9 @@ class Kernel:
     A constant that parameters may act on is compiled as `value + unit * shift`, and
     sensitivities are taken by the shift. That gives them the size of the states, whatever
     the constant's own, so that one tolerance suits them all.
+
+    AMICI cannot return where a switch changes. So once the argument of a watched switch leaves
+    its bounds, `running` falls to 0, which freezes the states and the `clock`.
     """
 
     system: System
@@ -28,8 +35,12 @@ class Kernel:
     outputs: tuple[str, ...] = ()  # states that an adjoint gradient reads
 
     @cached_property
+    def switched(self) -> SwitchedSystem:
+        return switched(self.system)
+
+    @cached_property
     def constants(self) -> list[str]:
-        """Those that the equations use, the tunable ones first."""
+        """Those that the dynamics use, the tunable ones first."""
         system = self.system
         used = [k for k in system.initial if k in system.dynamic_ids and k not in system.rhs]
         return sorted(used, key=lambda name: name not in self.tunable)
@@ -38,51 +49,70 @@ class Kernel:
     def n_tunable(self) -> int:
         return len(self.tunable.intersection(self.constants))
 
+    @cached_property
+    def pool(self) -> list[str]:
+        """All that the model's formulas read at one moment, in the order of an array of them."""
+        flags = [switch.flag.name for switch in self.switched.switches]
+        return [*self.system.states, *self.constants, *flags, TIME.name]
+
+    @cached_property
+    def compiled_inputs(self) -> frozenset[str]:
+        """The names in the pool that the compiled equations read."""
+        rules, rhs, _ = smooth_equations(self.switched)
+        return frozenset().union(*map(names_in, [*rules.values(), *rhs.values()]))
+
+    @property
+    def n_carried(self) -> int:
+        """The weights of an output that hands an adjoint from one segment to the one before."""
+        is_cut = self.switched.switches or self.switched.events or self.switched.landmarks
+        return len(self.system.states) if self.outputs and is_cut else 0
+
     @property
     def fixed_ids(self) -> list[str]:
-        values = [f"value_{i}" for i in range(len(self.constants))]
-        return values + [f"unit_{i}" for i in range(self.n_tunable)]
+        counts = {
+            "value": len(self.pool) - len(self.system.states) - 1,
+            "unit": self.n_tunable,
+            "lower": len(self.switched.watched),
+            "upper": len(self.switched.watched),
+            "carried": self.n_carried,
+        }
+        return [f"{kind}_{i}" for kind, count in counts.items() for i in range(count)] + ["one"]
 
     @property
     def free_ids(self) -> list[str]:
         """The last acts on nothing: it carries sensitivities that start from initial values."""
         return [f"shift_{i}" for i in range(self.n_tunable + 1)]
 
-    @cached_property
-    def _rules(self) -> dict[str, sp.Expr]:
-        """Rules of constants are written out in full. AMICI evaluates them only once, but
-        pays for each level of nesting at every step of the sensitivities."""
-        system, static = self.system, dict[str, sp.Expr]()
-        rules = {name: rule for name, rule in system.rules.items() if name in system.dynamic_ids}
-        for name, rule in rules.items():
-            if names_in(rule) <= static.keys() | set(self.constants):
-                flat = substitute(rule, static)
-                static[name] = flat if sp.count_ops(flat) < _MAX_OPERATIONS else symbol(name)
-                rules[name] = flat
-        return rules
+    @property
+    def state_ids(self) -> list[str]:
+        own = [f"state_{i}" for i in range(len(self.system.states))]
+        return own + ([RUNNING.name, CLOCK.name] if self.switched.watched else [])
+
+    @property
+    def output_formulas(self) -> list[str]:
+        carried = " + ".join(f"carried_{i} * state_{i}" for i in range(self.n_carried))
+        return [self.names[name].name for name in self.outputs] + ([carried] if carried else [])
 
     @cached_property
     def digest(self) -> str:
-        system = self.system
-        content = (
-            self._rules, system.rhs, system.events, self.constants, self.n_tunable, self.outputs,
-        )  # fmt: skip
+        content = (smooth_equations(self.switched), self.pool, self.fixed_ids, self.outputs)
         return hashlib.sha256(sp.srepr(content, order="none").encode()).hexdigest()
 
     @cached_property
     def names(self) -> dict[str, sp.Expr]:
         """Plain ids, since the model's own may be reserved in AMICI or in C++."""
-        names = {name: symbol(f"state_{i}") for i, name in enumerate(self.system.states)}
-        names |= {name: symbol(f"rule_{i}") for i, name in enumerate(self._rules)}
-        for i, name in enumerate(self.constants):
+        states, rules = self.system.states, smooth_equations(self.switched)[0]
+        names = {name: symbol(f"state_{i}") for i, name in enumerate(states)}
+        names |= {name: symbol(f"rule_{i}") for i, name in enumerate(rules)}
+        for i, name in enumerate(self.pool[len(states) : -1]):
             shift = symbol(f"unit_{i}") * symbol(f"shift_{i}") if i < self.n_tunable else 0
             names[name] = symbol(f"value_{i}") + shift
-        return names
+        return names | {ONE.name: symbol("one")}
 
     def document(self) -> libsbml.SBMLDocument:
         document = libsbml.SBMLDocument(3, 2)
-        model = document.createModel()
-        system, names = self.system, self.names
+        model, names = document.createModel(), self.names
+        rules, rhs, watched = smooth_equations(self.switched)
 
         def declare(name: str, *, constant: bool) -> None:
             parameter = model.createParameter()
@@ -90,27 +120,36 @@ class Kernel:
             parameter.setValue(0.0)
             parameter.setConstant(constant)
 
-        def assign(element: libsbml.SBase, name: str, formula: sp.Basic) -> None:
-            element.setVariable(names[name].name)
-            element.setMath(to_mathml(substitute(formula, names)))
+        def define(rule: libsbml.Rule, target: sp.Expr, formula: sp.Expr) -> None:
+            declare(target.name, constant=False)
+            rule.setVariable(target.name)
+            rule.setMath(to_mathml(formula))
 
         for name in self.fixed_ids + self.free_ids:
             declare(name, constant=True)
-        for name, rule in self._rules.items():
-            declare(names[name].name, constant=False)
-            assign(model.createAssignmentRule(), name, rule)
-        for name, rate in system.rhs.items():
-            declare(names[name].name, constant=False)
-            assign(model.createRateRule(), name, rate)
-        for event in system.events:
-            written = model.createEvent()
-            written.setUseValuesFromTriggerTime(event.values_from_trigger_time)
-            trigger = written.createTrigger()
-            trigger.setMath(to_mathml(substitute(event.trigger, names)))
-            trigger.setPersistent(True)
-            trigger.setInitialValue(True)  # events at the start of a period are applied by us
-            if event.priority is not None:
-                written.createPriority().setMath(to_mathml(substitute(event.priority, names)))
-            for name, value in event.assignments.items():
-                assign(written.createEventAssignment(), name, value)
+        for name, rule in rules.items():
+            define(model.createAssignmentRule(), names[name], substitute(rule, names))
+        speed = RUNNING if watched else 1
+        for name, rate in rhs.items():
+            define(model.createRateRule(), names[name], speed * substitute(rate, names))
+        if watched:
+            define(model.createRateRule(), RUNNING, sp.S.Zero)
+            define(model.createRateRule(), CLOCK, RUNNING)
+        for i, argument in enumerate(watched):
+            _add_stop(model, i, substitute(argument, names | {TIME.name: CLOCK}))
         return document
+
+
+def _add_stop(model: libsbml.Model, index: int, argument: sp.Expr) -> None:
+    inside = (argument - symbol(f"lower_{index}")) * (symbol(f"upper_{index}") - argument)
+    # An argument may be NaN or infinite in a branch that is not taken, and AMICI would give up.
+    finite = Max(-(FAR**2.5), Min(FAR**2.5, inside))
+    event = model.createEvent()
+    event.setUseValuesFromTriggerTime(False)
+    trigger = event.createTrigger()
+    trigger.setMath(tree(libsbml.AST_RELATIONAL_LT, to_mathml(finite), to_mathml(sp.S.Zero)))
+    trigger.setPersistent(True)
+    trigger.setInitialValue(True)
+    assignment = event.createEventAssignment()
+    assignment.setVariable(RUNNING.name)
+    assignment.setMath(to_mathml(sp.S.Zero))

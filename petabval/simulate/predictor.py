@@ -1,7 +1,7 @@
 """Predictions, sigmas and their Jacobians for a set of measurement rows."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from petabval.formulas import TIME, Formulas, numeric
 from petabval.problem.design import Protocol
 from petabval.simulate.engine import Accuracy
 from petabval.simulate.simulator import Simulator
-from petabval.simulate.stage import Course, Stage
+from petabval.simulate.stage import Course, Slopes, Stage
 from petabval.simulate.transition import TABLE
 
 
@@ -60,7 +60,9 @@ class Predictor:
         self._outputs = np.array(
             sorted({self._position[n] for w in wanted.values() for n in w}), dtype=int
         )
-        self._lay_out_stages(placed, wanted, times)
+        self._split = int(np.searchsorted(self._outputs, len(simulator.system.states)))
+        logged = set().union(*(simulator.logged[name] for name in formulas))
+        self._lay_out_stages(placed, wanted, logged, times)
         self._lay_out_observables(rows, placed, formulas)
         self.dynamic = np.zeros(len(self.space), dtype=bool)  # parameters that the ODE needs
         for stage in self._measured:
@@ -82,6 +84,7 @@ class Predictor:
         self,
         placed: dict[Protocol, np.ndarray],
         wanted: dict[Protocol, set[str]],
+        logged: set[str],
         times: np.ndarray,
     ) -> None:
         self._stages: list[Stage] = []
@@ -90,15 +93,14 @@ class Predictor:
         self.point = np.zeros(self.n_rows, dtype=int)  # row -> point
         shared: dict[tuple[Protocol, float], int] = {}
 
-        def add(protocol: Protocol, when: np.ndarray, names: set[str]) -> int:
+        def add(protocol: Protocol, when: np.ndarray, names: set[str] | None) -> int:
             parent = None
             if len(protocol) > 1:
-                end = _end(protocol)
+                end = np.inf if np.isinf(protocol[-2].start) else protocol[-1].start
                 if (key := (protocol[:-1], end)) not in shared:
-                    shared[key] = add(protocol[:-1], np.array([end]), set(self._position))
+                    shared[key] = add(protocol[:-1], np.array([end]), None)
                 parent = shared[key]
-            before = None if parent is None else self._stages[parent]
-            self._stages.append(Stage(self.simulator, protocol, before, when, names))
+            self._stages.append(Stage(self.simulator, protocol, when, names, logged))
             self._parents.append(parent)
             return len(self._stages) - 1
 
@@ -173,29 +175,34 @@ class Predictor:
         )
 
     @np.errstate(all="ignore")
-    def solve(self, x: np.ndarray, accuracy: Accuracy, free: np.ndarray | None = None) -> Solution:
-        """Integrate, with sensitivities by the parameters in the mask `free` if it is given."""
-        values = self.space.linear(x)
-        slopes = None if free is None else self.space.slope(x) * free
-        courses: list[Course] = []
+    def solve(self, x: np.ndarray, accuracy: Accuracy) -> Solution:
+        values, courses = self.space.linear(x), list[Course]()
         for stage, parent in zip(self._stages, self._parents, strict=True):
-            courses.append(
-                stage.solve(values, slopes, None if parent is None else courses[parent], accuracy)
-            )
-        n_states = len(self.simulator.system.states)
-        split = int(np.searchsorted(self._outputs, n_states))
-        states, constants = self._outputs[:split], self._outputs[split:]
+            courses.append(stage.solve(values, None if parent is None else courses[parent], accuracy))
+        states, constants = self._outputs[: self._split], self._outputs[self._split :]
         outputs = np.empty(self.output_shape)
-        d_outputs = None if free is None else np.zeros((*outputs.shape, int(free.sum())))
         for index, points in self._measured.items():
-            course = courses[index]
-            outputs[points, :split] = course.states[:, states]
-            outputs[points, split:] = course.start[constants]
-            if free is not None and d_outputs is not None:
-                columns = np.cumsum(free)[course.columns] - 1
-                d_outputs[points, :split, columns] = course.d_states[:, states]
-                d_outputs[points, split:, columns] = course.d_start[constants]
-        return Solution(outputs, d_outputs, courses)
+            outputs[points, : self._split] = courses[index].states[:, states]
+            outputs[points, self._split :] = courses[index].start[constants]
+        return Solution(outputs, None, courses)
+
+    @np.errstate(all="ignore")
+    def with_sensitivities(
+        self, solution: Solution, x: np.ndarray, free: np.ndarray, accuracy: Accuracy
+    ) -> Solution:
+        """By the parameters in the mask `free`. The solution's own values stay."""
+        values, slopes, courses = self.space.linear(x), self.space.slope(x) * free, solution.courses
+        found: list[Slopes] = []
+        for stage, parent, course in zip(self._stages, self._parents, courses, strict=True):
+            before = None if parent is None else (courses[parent], found[parent])
+            found.append(stage.differentiate(values, slopes, course, before, accuracy))
+        states, constants = self._outputs[: self._split], self._outputs[self._split :]
+        d_outputs = np.zeros((*self.output_shape, int(free.sum())))
+        for index, points in self._measured.items():
+            columns = np.cumsum(free)[found[index].columns] - 1
+            d_outputs[points, : self._split, columns] = found[index].states[:, states]
+            d_outputs[points, self._split :, columns] = found[index].start[constants]
+        return replace(solution, d_outputs=d_outputs)
 
     def _pool(self, solution: Solution, x: np.ndarray) -> np.ndarray:
         return np.concatenate([solution.outputs.ravel(), self.space.linear(x), self._numbers])
@@ -267,10 +274,11 @@ class Predictor:
     def predict(
         self, x: np.ndarray, free: np.ndarray | None = None, accuracy: Accuracy = Accuracy.FINE
     ) -> Prediction:
-        solution = self.solve(x, accuracy, free)
+        solution = self.solve(x, accuracy)
         y, sigma = self.observe(solution, x)
         if free is None:
             return Prediction(y, sigma, np.zeros((len(y), 0)), np.zeros((len(y), 0)))
+        solution = self.with_sensitivities(solution, x, free, accuracy)
         return Prediction(y, sigma, *self.differentiate(solution, x, free))
 
     def states(self, solution: Solution) -> np.ndarray:
@@ -285,9 +293,3 @@ class Predictor:
             values[points] = course.start
             values[points, : course.states.shape[1]] = course.states
         return values[self.point]
-
-
-def _end(protocol: Protocol) -> float:
-    """Just before the last period starts, since events at that time come after its changes."""
-    before, start = protocol[-2].start, protocol[-1].start
-    return np.inf if np.isinf(before) else start - 1e-12 * max(abs(start), start - before)

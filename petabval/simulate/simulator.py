@@ -9,7 +9,7 @@ import sympy as sp
 from petabval.formulas import expand, names_in, number, substitute, symbol
 from petabval.problem import Problem
 from petabval.problem.design import Period, Protocol
-from petabval.sbml.influence import Influence, influence
+from petabval.sbml.influence import Influence, influence, support
 from petabval.simulate.kernel import Kernel
 from petabval.simulate.space import Space
 from petabval.simulate.transition import OLD, TABLE, Transition
@@ -83,6 +83,26 @@ class Simulator:
             k: (expand(o.formula, definitions), expand(o.sigma, definitions))
             for k, o in observables.items()
         }
+
+    @cached_property
+    def logged(self) -> dict[str, frozenset[str]]:
+        """For each observable, the states that it magnifies without limit as they fall to zero."""
+        states, found = self.system.rhs.keys(), {}
+        for name, (formula, _) in self.observables.items():
+            parts = [log.args[0] for log in formula.atoms(sp.log)]
+            parts += [p.base for p in formula.atoms(sp.Pow) if p.exp.is_negative]
+            if self.design.observables[name].transformation != "lin":
+                parts.append(formula)
+            vanishing = [part for part in parts if support(part, states) is None]
+            found[name] = frozenset().union(*map(names_in, vanishing)).intersection(states)
+        return found
+
+    @cached_property
+    def duration(self) -> float:
+        """Of the experiments: the only time scale that is known before any simulation."""
+        times = self.design.rows["time"].to_numpy()
+        last = times[np.isfinite(times)].max(initial=self.design.start)
+        return float(last - self.design.start) or 1.0
 
     def phase(self, protocol: Protocol) -> Phase:
         if protocol not in self._phases:

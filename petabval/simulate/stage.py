@@ -1,26 +1,42 @@
-"""One period of an experiment: one call of the solver."""
+"""One period of an experiment: from the parameters to the states and their derivatives."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 
 import numpy as np
 
-from petabval.formulas import names_in
+from petabval.formulas import TIME, names_in
 from petabval.problem.design import Protocol
-from petabval.simulate.engine import Accuracy, Run, engine_for
+from petabval.simulate import sensitivities, sizes
+from petabval.simulate.engine import Accuracy, Shifts, SimulationError, Tolerance
+from petabval.simulate.integration import Integration, Leg
 from petabval.simulate.simulator import Simulator
+from petabval.simulate.steady import settle
 from petabval.simulate.transition import TABLE, Evaluator
 
 
 @dataclass(frozen=True)
 class Course:
-    """A solved stage. Derivatives are by the estimated parameters listed in `columns`."""
+    """A solved stage."""
 
     start: np.ndarray  # all symbols, the states first
     states: np.ndarray  # time, state
     sizes: tuple[float, float]
+    triggers: list[bool] | None  # of the events, at the end
+    legs: list[Leg]
+
+    @property
+    def end(self) -> np.ndarray:
+        return np.concatenate([self.states[-1], self.start[self.states.shape[1] :]])
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """The derivatives of a course, by the estimated parameters listed in `columns`."""
+
     columns: np.ndarray
-    d_start: np.ndarray  # symbol, column
-    d_states: np.ndarray  # time, state, column
+    start: np.ndarray  # symbol, column
+    states: np.ndarray  # time, state, column
 
 
 class Stage:
@@ -30,12 +46,16 @@ class Stage:
         self,
         simulator: Simulator,
         protocol: Protocol,
-        parent: "Stage | None",
         times: np.ndarray,
-        wanted: set[str],
+        wanted: set[str] | None,
+        logged: Set[str] = frozenset(),
     ) -> None:
-        """Later stages start from the last of `times`. `wanted` names the symbols that are read."""
-        self.parent, self.times = parent, times
+        """`wanted` names the symbols that are read, and `logged` those whose logarithms are.
+
+        Without `wanted`, the stage is there for later ones, which start from its one time.
+        """
+        self.times, self._is_measured = times, wanted is not None
+        wanted = set(simulator.symbols) if wanted is None else wanted
         self.start = protocol[-1].start if np.isfinite(protocol[-1].start) else 0.0
         self._kernel = kernel = simulator.kernel
         self._n = len(simulator.system.states)
@@ -57,30 +77,63 @@ class Stage:
             [name in acting for name in kernel.constants[: kernel.n_tunable]], dtype=bool
         )
         self._blank = np.zeros(len(position))
+        states = simulator.system.states
+        self._matters = np.array([name in acting for name in states], dtype=bool)
+        self._logged = np.array([name in logged for name in states], dtype=bool)
+        self._in_pool = np.concatenate([np.arange(self._n), self._constants])
+        self._flags_and_time = np.append(np.zeros(len(kernel.switched.switches)), self.start)
+        self._settles = bool(np.isinf(times[-1]))
+        self._duration = simulator.duration
+        self._is_autonomous = TIME.name not in phase.influence.upstream(states)
 
-    def solve(
+    def solve(self, values: np.ndarray, before: Course | None, accuracy: Accuracy) -> Course:
+        old = before.end if before else self._blank
+        start, _ = self._evaluate(old, self.start, values[self._parameters])
+        x0 = start[: self._n]
+        scale = before.sizes if before else sizes.guess(x0)
+        if not self._n:
+            return Course(start, np.zeros((len(self.times), 0)), scale, None, [])
+        course = self._integrate(start, Tolerance(accuracy, scale), before)
+        for _ in range(sizes.MAX_REFINEMENTS if accuracy.refines else 0):
+            visited = np.vstack([x0, course.states])[:, self._matters]
+            if not (finer := sizes.finer(course.sizes, visited, self._logged[self._matters])):
+                break
+            try:
+                course = self._integrate(start, Tolerance(accuracy, finer), before)
+            except SimulationError:  # what looked like a small state is rounding error
+                break
+        return course
+
+    def _integrate(self, start: np.ndarray, tolerance: Tolerance, before: Course | None) -> Course:
+        moment = np.concatenate([start[self._in_pool], self._flags_and_time])
+        run = Integration(self._kernel, tolerance, moment, before and before.triggers)
+        if not self._settles:
+            states = run.advance(self.times, closed=self._is_measured)
+        else:
+            early = [run.advance(self.times[:-1])] if len(self.times) > 1 else []
+            if self._is_autonomous:
+                run.ignore_time()
+            states = np.vstack([*early, settle(run, self._duration, self._matters)])
+        triggers = run.triggers(for_ever=self._settles)
+        return Course(start, states, tolerance.sizes, triggers, run.legs)
+
+    def differentiate(
         self,
         values: np.ndarray,
-        slopes: np.ndarray | None,
-        before: Course | None,
+        slopes: np.ndarray,
+        course: Course,
+        before: tuple[Course, Slopes] | None,
         accuracy: Accuracy,
-    ) -> Course:
+    ) -> Slopes:
         """`slopes` is d value / d scaled value of each parameter, and 0 where none is wanted."""
-        start, columns, d_start = self._begin(values, slopes, before)
-        sizes = before.sizes if before else _sizes(start[: self._n])
-        if not self._n:
-            empty = np.zeros((len(self.times), 0, len(columns)))
-            return Course(start, empty.sum(axis=2), sizes, columns, d_start, empty)
-        units, shifts, sx0, mixing = self._sensitivity_basis(d_start)
-        run = Run(
-            np.concatenate([start[self._constants], units]),
-            start[: self._n],
-            self.start,
-            self.times,
-            sizes,
-        )
-        states, sx = engine_for(self._kernel).integrate(run, accuracy, shifts, sx0)
-        return Course(start, states, sizes, columns, d_start, sx.transpose(0, 2, 1) @ mixing)
+        columns, d_start = self._start_slopes(values, slopes, before)
+        shifts, sx0, mixing = self._sensitivity_basis(d_start)
+        if not shifts.indices:
+            return Slopes(columns, d_start, np.zeros((len(self.times), self._n, len(columns))))
+        sx = sensitivities.push_forward(self._kernel, course.legs, accuracy, shifts, sx0)
+        if self._settles:  # without the outputs on the way there
+            sx = np.concatenate([sx[: len(self.times) - 1], sx[-1:]])
+        return Slopes(columns, d_start, sx.transpose(0, 2, 1) @ mixing)
 
     def pull_back(
         self,
@@ -91,55 +144,41 @@ class Stage:
         weights: np.ndarray,
     ) -> np.ndarray:
         """The gradient of sum(weights * symbols) over times and symbols, by the adjoint."""
-        start, columns, d_start = self._begin(values, slopes, None)
-        units, shifts, sx0, mixing = self._sensitivity_basis(d_start)
+        columns, d_start = self._start_slopes(values, slopes, None)
+        shifts, sx0, mixing = self._sensitivity_basis(d_start)
         gradient = np.zeros(len(values))
         gradient[columns] = weights[:, self._n :].sum(axis=0) @ d_start[self._n :]
-        if shifts:
-            constants = np.concatenate([start[self._constants], units])
-            run = Run(constants, start[: self._n], self.start, self.times, course.sizes)
-            read = [self._kernel.system.states.index(name) for name in self._kernel.outputs]
-            engine = engine_for(self._kernel)
-            pulled = engine.pull_back(
-                run, accuracy, shifts, sx0, course.states[:, read], weights[:, read]
+        if shifts.indices:
+            pulled = sensitivities.pull_back(
+                self._kernel, course.legs, accuracy, shifts, sx0, weights[:, : self._n]
             )
             gradient[columns] += pulled @ mixing
         return gradient
 
-    def _begin(
-        self, values: np.ndarray, slopes: np.ndarray | None, before: Course | None
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        old, ended = self._blank, self.start
-        if before and self.parent:
-            old = np.concatenate([before.states[-1], before.start[self._n :]])
-            ended = self.parent.times[-1]
-        own = values[self._parameters]
-        if slopes is None:
-            start, _ = self._evaluate(old, (self.start, ended), own)
-            return start, self.relevant[:0], np.zeros((len(start), 0))
+    def _start_slopes(
+        self, values: np.ndarray, slopes: np.ndarray, before: tuple[Course, Slopes] | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         columns = self.relevant[slopes[self.relevant] != 0]
         d_own = (self._parameters[:, None] == columns) * slopes[columns]
-        d_old = np.zeros((len(old), len(columns)))
+        old, d_old = self._blank, np.zeros((len(self._blank), len(columns)))
         if before:
-            _, mine, theirs = np.intersect1d(columns, before.columns, return_indices=True)
-            d_old[:, mine] = np.concatenate([before.d_states[-1], before.d_start[self._n :]])[
-                :, theirs
-            ]
-        start, d_start = self._evaluate(old, (self.start, ended), own, d_old, d_own)
+            course, earlier = before
+            _, mine, theirs = np.intersect1d(columns, earlier.columns, return_indices=True)
+            d_end = np.concatenate([earlier.states[-1], earlier.start[self._n :]])
+            old, d_old[:, mine] = course.end, d_end[:, theirs]
+        _, d_start = self._evaluate(old, self.start, values[self._parameters], d_old, d_own)
         assert d_start is not None
-        return start, columns, d_start
+        return columns, d_start
 
-    def _sensitivity_basis(
-        self, d_start: np.ndarray
-    ) -> tuple[np.ndarray, list[int], np.ndarray, np.ndarray]:
+    def _sensitivity_basis(self, d_start: np.ndarray) -> tuple[Shifts, np.ndarray, np.ndarray]:
         """The fewest sensitivities that give those by the parameters, and how to mix them.
 
         There is one for each constant that moves. A parameter's effect on the initial states
         rides on a constant that it alone moves, or else gets a sensitivity of its own.
         """
         n_tunable, d_x0 = len(self._acting), d_start[: self._n]
-        if not d_start.shape[1]:
-            return np.zeros(n_tunable), [], d_x0, d_start[:0]
+        if not d_x0.size:
+            return Shifts(np.zeros(n_tunable), []), d_x0, d_start[:0]
         d_constants = d_start[self._constants[:n_tunable]] * self._acting[:, None]
         units = np.abs(d_constants).max(axis=1)
         moving = np.flatnonzero(units)
@@ -152,13 +191,4 @@ class Stage:
         alone[carried] = False
         shifts = moving.tolist() + [n_tunable] * int(alone.sum())
         mixing = np.concatenate([mixing, np.eye(len(alone))[alone]])
-        return units, shifts, np.concatenate([sx0, d_x0[:, alone].T]), mixing
-
-
-def _sizes(x0: np.ndarray) -> tuple[float, float]:
-    """A fixed absolute tolerance would be wrong for a model in other units."""
-    present = np.abs(x0[x0 != 0])
-    if not len(present):
-        return 1e-4, 1.0
-    largest = float(present.max())
-    return max(float(present.min()), 1e-9 * largest), largest
+        return Shifts(units, shifts), np.concatenate([sx0, d_x0[:, alone].T]), mixing

@@ -9,7 +9,7 @@ import sympy as sp
 from petabval.formulas import TIME, expand, names_in, numeric, substitute, symbol
 from petabval.problem.design import Changes, Period
 from petabval.sbml.influence import support
-from petabval.sbml.system import Event, System
+from petabval.sbml.system import System
 
 # Prefixes for a value of the parameter table, and for one at the end of the previous period.
 TABLE, OLD = "table:", "old:"
@@ -34,8 +34,7 @@ class Transition:
         self.computed = {k: v for k, v in self.sources.items() if not _is_plain(v)}
         for name in self.computed:
             del self.sources[name]
-        self.computed = dict(_expanded(system, tuple(self.computed.items()), first))
-        # Events may also assign a symbol that has a source; their formula then reads that.
+        self.computed = dict(_expanded(system, tuple(self.computed.items())))
         self.formulas, self.inputs = numeric(tuple(self.computed.values()))
 
     @staticmethod
@@ -70,7 +69,7 @@ class Transition:
         zeros = {OLD + name for name in old_zeros}
         zeros |= {name for name, source in self.sources.items() if support(source, zeros) is None}
         computed = {k: support(v, zeros) is None for k, v in self.computed.items()}
-        plain = {name for name in self.sources if name in zeros and name not in computed}
+        plain = self.sources.keys() & zeros
         return frozenset(plain | {name for name, is_zero in computed.items() if is_zero})
 
     def dependencies(
@@ -99,36 +98,16 @@ def _is_plain(value: sp.Expr) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _expanded(system: System, computed: Changes, first: bool) -> Changes:
+def _expanded(system: System, computed: Changes) -> Changes:
     definitions = system.rules | dict(computed)
-    values = {name: expand(value, definitions) for name, value in computed}
-    # An event fires here if its trigger has just turned true, which a condition can cause.
-    for event in sorted(system.events, key=_urgency):
-        trigger = expand(event.trigger, system.rules)
-        before = substitute(trigger, {name: symbol(OLD + name) for name in names_in(trigger)})
-        was_true = sp.S(event.true_at_start) if first else before
-        if was_true is not sp.true:
-            fires = sp.And(substitute(trigger, values), sp.Not(was_true))
-            assigned = {
-                k: substitute(expand(v, system.rules), values) for k, v in event.assignments.items()
-            }
-            values |= {
-                k: sp.Piecewise((v, fires), (values.get(k, symbol(k)), True))
-                for k, v in assigned.items()
-            }
-    return tuple(values.items())
-
-
-def _urgency(event: Event) -> float:
-    priority = event.priority
-    return -float(priority) if priority is not None and priority.is_number else 0.0
+    return tuple((name, expand(value, definitions)) for name, value in computed)
 
 
 class Evaluator:
-    """A transition on arrays. All values sit in one pool: new, old, times, parameters."""
+    """A transition on arrays. All values sit in one pool: new, old, time, parameters."""
 
     def __init__(self, transition: Transition, symbols: list[str], parameters: list[str]) -> None:
-        names = [*symbols, *(OLD + name for name in symbols), TIME.name, OLD + TIME.name]
+        names = [*symbols, *(OLD + name for name in symbols), TIME.name]
         index = {name: i for i, name in enumerate(names + [TABLE + name for name in parameters])}
         self._n, self._formulas = len(symbols), transition.formulas
         self._numbers = np.zeros(self._n)
@@ -143,11 +122,11 @@ class Evaluator:
         self._computed = np.array([index[name] for name in transition.computed], dtype=int)
 
     def __call__(
-        self, old: np.ndarray, times: tuple[float, float], parameters: np.ndarray,
+        self, old: np.ndarray, time: float, parameters: np.ndarray,
         d_old: np.ndarray | None = None, d_parameters: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray | None]:  # fmt: skip
         """The new values, and their derivatives if those of the inputs are given."""
-        pool = np.concatenate([self._numbers, old, times, parameters])
+        pool = np.concatenate([self._numbers, old, [time], parameters])
         pool[self._copies] = pool[self._originals]
         inputs = pool[self._inputs]
         if len(self._computed):
@@ -155,11 +134,8 @@ class Evaluator:
         if d_old is None or d_parameters is None:
             return pool[: self._n], None
         blank = np.zeros_like(d_old)
-        d_pool = np.concatenate([blank, d_old, np.zeros((2, d_old.shape[1])), d_parameters])
+        d_pool = np.concatenate([blank, d_old, np.zeros((1, d_old.shape[1])), d_parameters])
         d_pool[self._copies] = d_pool[self._originals]
         if len(self._computed):
-            partials = np.zeros((len(self._computed), len(inputs)))
-            partials[self._formulas.rows, self._formulas.columns] = self._formulas.partials(*inputs)
-            partials[~np.isfinite(partials)] = 0  # such as 0^h ln 0, whose limit is 0
-            d_pool[self._computed] = partials @ d_pool[self._inputs]
+            d_pool[self._computed] = self._formulas.jacobian(inputs) @ d_pool[self._inputs]
         return pool[: self._n], d_pool[: self._n]

@@ -1,0 +1,121 @@
+"""Simulations beside independent answers: the SBML test suite's, and libroadrunner's.
+
+Each comparison returns the worst error, as a multiple of what is allowed, and where it is.
+"""
+
+import contextlib
+from pathlib import Path
+
+import libsbml
+import numpy as np
+import pandas as pd
+from builder import parameter, write_problem
+
+from petabval.problem import load_problem
+from petabval.simulate import Predictor, Simulator
+
+TOLERANCE = 1e-3  # of each variable's largest value
+
+
+def observed(folder, model, formulas, times, estimated=()):
+    """A problem that measures each formula at each time. `estimated` maps ids to values."""
+    return write_problem(
+        Path(folder) / "p.yaml",
+        model,
+        conditions=[{"conditionId": "only_condition"}],
+        observables=[
+            {"observableId": f"observed_{i}", "observableFormula": formula, "noiseFormula": 1}
+            for i, formula in enumerate(formulas)
+        ],
+        measurements=[
+            {"observableId": f"observed_{i}", "simulationConditionId": "only_condition"}
+            | {"time": time, "measurement": 0}
+            for i in range(len(formulas))
+            for time in times
+        ],
+        parameters=[parameter(k, v, (-1e3, 1e3), "lin") for k, v in dict(estimated).items()]
+        or pd.DataFrame(columns=list(parameter("none", 0))),
+    )
+
+
+def simulate(folder, model, formulas, times):
+    """As (formula, time), by the way that a user's problem takes."""
+    problem = load_problem(observed(folder, model, formulas, times))
+    prediction = Predictor(Simulator(problem), problem.design.rows).predict(np.zeros(0))
+    return prediction.y.reshape(len(formulas), len(times))
+
+
+def _worst(errors, names, times):
+    variable, at = np.unravel_index(np.argmax(errors), errors.shape)
+    return float(errors.max()), f"{names[variable]} at {times[at]:g}"
+
+
+def against_test_suite(case, folder):
+    """`case` is a folder of the suite. Its own tolerances apply."""
+    lines = (case / f"{case.name}-settings.txt").read_text().splitlines()
+    settings = dict(line.split(":") for line in lines if ":" in line)
+    variables, amounts, concentrations = (
+        settings[key].replace(",", " ").split() for key in ("variables", "amount", "concentration")
+    )
+    expected = pd.read_csv(case / f"{case.name}-results.csv", skipinitialspace=True)
+    expected = expected.rename(columns=str.strip)
+    start, duration = float(settings["start"]), float(settings["duration"])
+    times = np.round(np.linspace(start, start + duration, int(settings["steps"]) + 1), 12)
+    (path,) = case.glob(f"{case.name}-sbml-*.xml")
+    for other in case.glob("*.xml"):  # the parts of a hierarchical model
+        (Path(folder) / other.name).write_bytes(other.read_bytes())
+    text = path.read_text(encoding="utf-8")
+    species = load_problem(observed(folder, text, ["1"], [0])).system.species
+
+    def formula(name):
+        if name in species and name in amounts and not species[name].is_amount:
+            return f"{name} * {species[name].compartment}"
+        if name in species and name in concentrations and species[name].is_amount:
+            return f"{name} / {species[name].compartment}"
+        return name
+
+    ours = simulate(folder, text, list(map(formula, variables)), times)
+    right = expected[variables].to_numpy(float).T
+    allowed = float(settings["absolute"]) + float(settings["relative"]) * np.abs(right)
+    with np.errstate(all="ignore"):
+        errors = np.nan_to_num(np.abs(ours - right) / allowed, nan=np.inf, posinf=np.inf)
+    errors[(ours == right) | (np.isnan(ours) & np.isnan(right))] = 0
+    return _worst(errors, variables, times)
+
+
+def roadrunner_course(text, names, times, relative, steps):
+    """As (name, time). It would step over narrow windows, so it must take `steps` at least."""
+    import roadrunner
+
+    roadrunner.Logger.setLevel(roadrunner.Logger.LOG_FATAL)
+    document = libsbml.readSBMLFromString(text)
+    species = {s.getId(): s for s in document.getModel().getListOfSpecies()}
+    runner = roadrunner.RoadRunner(text)
+    runner.integrator.relative_tolerance = relative
+    runner.integrator.absolute_tolerance = 1e-6 * relative
+    runner.integrator.maximum_num_steps = 2_000_000
+    runner.integrator.maximum_time_step = times[-1] / steps
+    selections = [
+        f"[{name}]" if name in species and not species[name].getHasOnlySubstanceUnits() else name
+        for name in names
+    ]
+    return np.array(runner.simulate(times=[0, *times], selections=selections))[1:].T
+
+
+def against_roadrunner(text, names, times, folder, steps=5_000):
+    """Only variables on which libroadrunner agrees with itself, at two tolerances, can judge."""
+    ours, courses = simulate(folder, text, names, times), []
+    for relative, factor in ((1e-12, 4), (1e-10, 1), (1e-8, 2)):
+        with contextlib.suppress(RuntimeError):
+            if len(courses) < 2:
+                courses.append(roadrunner_course(text, names, times, relative, factor * steps))
+    if len(courses) < 2:
+        return np.nan, "libroadrunner fails"
+    right, other = courses
+    allowed = TOLERANCE * np.abs(right).max(axis=1, keepdims=True) + 1e-300
+    sure = (np.abs(other - right) <= 0.3 * allowed).all(axis=1)
+    if not sure.any():
+        return np.nan, "libroadrunner is unsure of every variable"
+    errors = np.nan_to_num(np.abs(ours - right) / allowed, nan=np.inf) * sure[:, None]
+    error, place = _worst(np.nan_to_num(errors), names, times)
+    return error, place + ("" if sure.all() else f"; {(~sure).sum()} of {len(sure)} unsure")
