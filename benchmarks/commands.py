@@ -26,7 +26,7 @@ from petabval.hidden.setup import set_up
 from petabval.parallel import Runner, Shared, one_thread
 from petabval.problem import load_problem
 from petabval.simulate import Accuracy, Simulator
-from petabval.simulate.cache import ensure_compiled
+from petabval.simulate.cache import load_module
 
 HERE = Path(__file__).parent
 sys.path += [str(HERE.parent / "tests"), str(HERE.parent / "tools")]
@@ -56,7 +56,7 @@ def first_use():
         with TemporaryDirectory() as folder:
             os.environ["PETABVAL_CACHE"] = folder
             _, ours = cpu(
-                lambda name=name: ensure_compiled(Simulator(load_problem(locate(name))).kernel)
+                lambda name=name: load_module(Simulator(load_problem(locate(name))).kernel)
             )
             _, theirs = cpu(
                 import_petab_problem,

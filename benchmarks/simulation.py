@@ -28,8 +28,6 @@ import random_models
 import references
 
 from petabval.errors import InputError
-from petabval.formulas import TIME
-from petabval.sbml.system import read_system
 from petabval.simulate import SimulationError
 
 MAX_SECONDS = 600
@@ -48,25 +46,8 @@ def suite(case, folder):
 
 
 def biomodel(case, folder):
-    """All states, for 100 units of time, or to beyond the last time that the model names."""
     text = (unpacked("biomodels") / f"{case}.xml").read_text(encoding="utf-8")
-    system = read_system(text)
-    names = system.states or list(system.rules)[:20]
-    times = min(max(100, 1.5 * last_named_time(system)), 1e5) * np.sqrt(np.arange(1, 41) ** 2 - 0.5)
-    return references.against_roadrunner(text, names, times / 40, folder)
-
-
-def last_named_time(system):
-    from petabval.formulas import expand
-    from petabval.simulate.switches import switched
-
-    values = system.initial | system.rules
-    found = [0.0]
-    for switch in switched(system).switches:
-        if switch.is_comparison and switch.slope in (1, -1):
-            start = expand(switch.argument.xreplace({TIME: 0 * TIME}), values)
-            found += [abs(float(start))] if start.is_Number and start.is_finite else []
-    return max(found)
+    return references.against_biomodel(text, folder)
 
 
 def random(case, folder):

@@ -11,8 +11,11 @@ import numpy as np
 import pandas as pd
 from builder import parameter, write_problem
 
+from petabval.formulas import TIME, expand, number
 from petabval.problem import load_problem
+from petabval.sbml.system import read_system
 from petabval.simulate import Predictor, Simulator
+from petabval.simulate.switches import switched
 
 TOLERANCE = 1e-3  # of each variable's largest value
 
@@ -119,3 +122,15 @@ def against_roadrunner(text, names, times, folder, steps=5_000):
     errors = np.nan_to_num(np.abs(ours - right) / allowed, nan=np.inf) * sure[:, None]
     error, place = _worst(np.nan_to_num(errors), names, times)
     return error, place + ("" if sure.all() else f"; {(~sure).sum()} of {len(sure)} unsure")
+
+
+def against_biomodel(text, folder):
+    """All states, for 100 units of time, or to beyond the last time that the model names."""
+    system, named = read_system(text), [0.0]
+    for switch in switched(system).switches:
+        if switch.is_comparison and switch.slope in (1, -1):
+            at = expand(switch.argument.xreplace({TIME: number(0)}), system.initial | system.rules)
+            named += [abs(float(at))] if at.is_Number and at.is_finite else []
+    # Irrational, so that none falls on a switch, where a simulator may take either side.
+    times = np.clip(1.5 * max(named), 100, 1e5) * np.sqrt(np.arange(1, 41) ** 2 - 0.5) / 40
+    return against_roadrunner(text, system.states or list(system.rules)[:20], times, folder)

@@ -44,6 +44,7 @@ class Formulas:
         pairs = zip(self.rows, self.columns, strict=True)
         return self._function([derivative(self._expressions[r], self._inputs[c]) for r, c in pairs])
 
+    @np.errstate(all="ignore")
     def jacobian(self, inputs: np.ndarray) -> np.ndarray:
         """At one point, as (expression, input)."""
         partials = np.zeros((len(self._expressions), len(inputs)))

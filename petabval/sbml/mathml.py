@@ -12,7 +12,7 @@ from petabval.errors import InputError
 from petabval.formulas import TIME, number, symbol
 from petabval.formulas import functions as fn
 
-_MAX_NODES = 300_000  # in one formula, with its function calls written out
+_MAX_NODES = 100_000  # in one formula, with its function calls written out
 RateOf = sp.Function("rateOf")
 
 _CONSTANTS = {

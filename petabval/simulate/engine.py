@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, ClassVar
@@ -18,12 +19,29 @@ class SimulationError(RuntimeError):
     """The model cannot be simulated at these parameters. The message is the cause."""
 
 
+class SolverError(SimulationError):
+    """The solver gave up at the time `last`, perhaps `at_limit` of its steps."""
+
+    def __init__(self, cause: str, last: float = np.nan, at_limit: bool = False) -> None:
+        super().__init__(cause)
+        self.last, self.at_limit = last, at_limit
+
+    def corner(self, start: float, times: np.ndarray) -> int:
+        """How many of the times it reached, if it tripped right after one of them. Otherwise 0.
+
+        After a long rest it cannot shorten its step enough for a corner. A new start can.
+        """
+        at = int(np.searchsorted(times, self.last))
+        is_corner = at < len(times) - 1 and start < self.last == times[at]
+        return at + 1 if is_corner and not self.at_limit else 0
+
+
 @dataclass(frozen=True)
 class Accuracy:
     relative: float
     absolute: float  # as a share of the smallest state
     sensitivity: float | None  # None leaves the sensitivities out of the error test
-    max_steps: int  # from one measured time to the next
+    max_steps: int  # in one segment, beside those that its stops force
     refines: bool = False  # whether a run is repeated if a state turns out smaller than expected
 
     ROUGH: ClassVar["Accuracy"]
@@ -64,11 +82,11 @@ class Shifts:
 class Engine:
     """A moment is an array in the order of `Kernel.pool`. Sensitivities are (shift, state)."""
 
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: Kernel, module: Any) -> None:
         from amici.sim import sundials
 
         self._amici, self._kernel = sundials, kernel
-        self._model = model = load_module(kernel).get_model()
+        self._model = model = module.get_model()
         self._n = n = len(kernel.system.states)
         layout = [list(model.get_fixed_parameter_ids()), list(model.get_free_parameter_ids())]
         if layout != [kernel.fixed_ids, kernel.free_ids]:
@@ -94,12 +112,12 @@ class Engine:
             solver = self._solvers[accuracy, method] = self._model.create_solver()
             solver.set_relative_tolerance(accuracy.relative)
             solver.set_relative_tolerance_fsa(accuracy.sensitivity or 1.0)
-            solver.set_max_steps(accuracy.max_steps)
             solver.set_max_time(_MAX_SECONDS)
             if method != "none":
                 solver.set_sensitivity_order(amici.SensitivityOrder.first)
                 solver.set_sensitivity_method(getattr(amici.SensitivityMethod, method))
         solver.set_absolute_tolerance(tolerance.absolute)
+        solver.set_max_steps(accuracy.max_steps + self._model.nt())
         if method == "forward":
             loose = accuracy.sensitivity
             solver.set_absolute_tolerance_fsa(1e-2 * loose * smallest if loose else 1e30 * largest)
@@ -143,7 +161,8 @@ class Engine:
         )
         if result.status != 0:
             # A failed run still returns arrays, some of them zeros that look like a fit.
-            raise SimulationError(self._cause(result))
+            at_limit = result.status == self._amici.AMICI_TOO_MUCH_WORK
+            raise SolverError(self._cause(result), result.t_last, at_limit)
         return result
 
     def _cause(self, result: Any) -> str:
@@ -153,7 +172,7 @@ class Engine:
                 name = next(k for k, v in self._kernel.names.items() if str(v) == found[2])
                 what = f"the rate of {name}" if found[2].startswith("state") else name
                 return f"{what}, or its derivative, is not finite ({status})"
-        if status == "AMICI_TOO_MUCH_WORK":
+        if result.status == self._amici.AMICI_TOO_MUCH_WORK:
             return f"the solver needs too many steps ({status})"
         return f"the solver cannot go on ({status})"
 
@@ -258,8 +277,9 @@ def steps_taken() -> int:
     return int(getattr(_local, "steps", 0))
 
 
-def engine_for(kernel: Kernel) -> Engine:
+def engine_for(kernel: Kernel, announce: Callable[[str], None] = lambda _: None) -> Engine:
+    """`announce` is called before a compile, as by `load_module`."""
     engines = _local.__dict__.setdefault("engines", {})
     if kernel.digest not in engines:
-        engines[kernel.digest] = Engine(kernel)
+        engines[kernel.digest] = Engine(kernel, load_module(kernel, announce))
     return engines[kernel.digest]

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from petabval.simulate.discrete import discrete_of
-from petabval.simulate.engine import SimulationError, Tolerance, engine_for
+from petabval.simulate.engine import SimulationError, SolverError, Tolerance, engine_for
 from petabval.simulate.instants import ROUNDING, Crossings, Instant, Switchboard
 from petabval.simulate.kernel import Kernel
 from petabval.simulate.landmarks import segment_times
 
 NO_TIME = 1e-9  # as a share of the time so far
 _MAX_STOPS_IN_PLACE = 100
+_MAX_STRIDES = 200  # each has the solver's step limit anew
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Integration:
         self.engine, self._discrete = engine_for(kernel), discrete_of(kernel)
         self._n, self._has_landmarks = self._discrete.n_states, bool(self._discrete.periodic)
         self.max_stops = tolerance.accuracy.max_steps  # from one output to the next
+        self.is_patient = tolerance.accuracy.refines
         self.legs: list[Leg] = []
         self._board = None
         if not self._discrete.is_empty:
@@ -47,6 +49,7 @@ class Integration:
         self._has_begun = self._board is None
         self._crossings: Crossings = {}
         self._stops = self._stops_in_place = 0
+        self._stride, self._gave_up_at = np.inf, -np.inf
 
     def ignore_time(self) -> None:
         """For a period in which nothing that depends on the time acts on any state."""
@@ -93,10 +96,7 @@ class Integration:
         if end <= wanted[-1] + ROUNDING * abs(wanted[-1]):
             nearest = wanted[np.abs(wanted - end).argmin()]
             end = nearest if abs(nearest - end) <= ROUNDING * abs(end) else end
-        marks = tuple(self._discrete.landmarks(start)) if self._has_landmarks else ()
-        periodic = self._discrete.periodic if marks else ()
-        times, measured = segment_times(wanted.tobytes(), start[-1], end, marks, periodic)
-        x, stop = self.engine.states(start, times, self.tolerance, board and board.watch())
+        times, measured, x, stop = self._solve(wanted, end)
         if stop < times[-1] - ROUNDING * abs(stop):
             kept = int(np.searchsorted(times, stop))
             times = np.append(times[:kept], max(stop, start[-1]))
@@ -111,6 +111,33 @@ class Integration:
         self.legs.append((Segment(start, self.tolerance, times, x, measured), count))
         self._count_stops(start[-1], len(times), count)
         return x if count == len(times) else x[measured]
+
+    def _solve(
+        self, wanted: np.ndarray, end: float
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        """The segment's times, which are outputs, the states, and when a watched switch changed."""
+        start, now = self.moment, self.moment[-1]
+        marks = self._discrete.landmarks(start) if self._has_landmarks else []
+        landmarks = tuple(
+            zip(marks, marks[len(marks) // 2 :], self._discrete.periodic, strict=False)
+        )
+        times, measured = segment_times(
+            wanted.tobytes(), now, min(end, now + self._stride), landmarks
+        )
+        bounds = self._board and self._board.watch()
+        try:
+            return times, measured, *self.engine.states(start, times, self.tolerance, bounds)
+        except SolverError as error:
+            if reached := error.corner(now, times):
+                return self._solve(wanted, times[reached - 1])
+            # A run that was making headway, and is not stuck at one time, goes on in strides.
+            stride = min(error.last - now, self._stride) / 2
+            is_new = error.last > self._gave_up_at + stride / 4
+            is_short = wanted[-1] - now < _MAX_STRIDES * stride
+            if error.at_limit and self.is_patient and is_new and is_short:
+                self._stride, self._gave_up_at = stride, error.last
+                return self._solve(wanted, end)
+            raise
 
     def _count_stops(self, start: float, stops: int, outputs: int) -> None:
         if outputs:

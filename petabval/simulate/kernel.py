@@ -136,7 +136,13 @@ class Kernel:
             define(model.createRateRule(), RUNNING, sp.S.Zero)
             define(model.createRateRule(), CLOCK, RUNNING)
         for i, argument in enumerate(watched):
-            _add_stop(model, i, substitute(argument, names | {TIME.name: CLOCK}))
+            # As a rule, it is out of the sight of AMICI's attempt to solve each trigger for t.
+            target, formula = (
+                symbol(f"watched_{i}"),
+                substitute(argument, names | {TIME.name: CLOCK}),
+            )
+            define(model.createAssignmentRule(), target, formula)
+            _add_stop(model, i, target)
         return document
 
 

@@ -10,15 +10,16 @@ _NEAR = 1e-9
 
 @lru_cache(maxsize=512)  # a fit asks for the same ones at every step
 def segment_times(
-    wanted: bytes, now: float, end: float, marks: tuple[float, ...], periodic: tuple[bool, ...]
+    wanted: bytes, now: float, end: float, marks: tuple[tuple[float, float, bool], ...]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The times up to `end` or the last wanted one, and which of them are wanted.
 
-    `marks` are the landmarks' arguments, then their slopes. Many of them shorten the segment.
+    `marks` are each landmark's argument, its slope, and whether it repeats. Many of them
+    shorten the segment.
     """
     outputs = np.frombuffer(wanted)
     end, waits = min(end, outputs[-1]), list[float]()
-    for argument, slope, repeats in zip(marks, marks[len(periodic) :], periodic, strict=False):
+    for argument, slope, repeats in marks:
         if not (slope and np.isfinite(argument / slope)):
             continue
         if repeats:

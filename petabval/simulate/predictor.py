@@ -178,7 +178,9 @@ class Predictor:
     def solve(self, x: np.ndarray, accuracy: Accuracy) -> Solution:
         values, courses = self.space.linear(x), list[Course]()
         for stage, parent in zip(self._stages, self._parents, strict=True):
-            courses.append(stage.solve(values, None if parent is None else courses[parent], accuracy))
+            courses.append(
+                stage.solve(values, None if parent is None else courses[parent], accuracy)
+            )
         states, constants = self._outputs[: self._split], self._outputs[self._split :]
         outputs = np.empty(self.output_shape)
         for index, points in self._measured.items():

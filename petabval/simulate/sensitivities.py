@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from petabval.simulate.engine import Accuracy, Shifts, engine_for
+from petabval.simulate.engine import Accuracy, Shifts, SolverError, engine_for
 from petabval.simulate.instants import Instant
 from petabval.simulate.integration import NO_TIME, Leg, Segment
 from petabval.simulate.jumps import carry
@@ -24,11 +24,27 @@ def push_forward(
             seen, sx = carry(kernel, shifts, leg, sx)
             outputs.append(seen[None][:count])
         else:
-            tolerance = replace(leg.tolerance, accuracy=accuracy)
-            every = engine_for(kernel).sensitivities(leg.moment, leg.times, tolerance, shifts, sx)
+            every = _along(kernel, leg, accuracy, shifts, sx)
             outputs.append(every if count == len(every) else every[leg.measured])
             sx = every[-1]
     return outputs[0] if len(outputs) == 1 else np.concatenate(outputs)
+
+
+def _along(
+    kernel: Kernel, segment: Segment, accuracy: Accuracy, shifts: Shifts, sx: np.ndarray
+) -> np.ndarray:
+    """At each of the segment's times. Where the solver trips at a corner, it starts anew."""
+    engine, tolerance = engine_for(kernel), replace(segment.tolerance, accuracy=accuracy)
+    moment, times = segment.moment, segment.times
+    try:
+        return engine.sensitivities(moment, times, tolerance, shifts, sx)
+    except SolverError as error:
+        if not (k := error.corner(moment[-1], times)):
+            raise
+    first = engine.sensitivities(moment, times[:k], tolerance, shifts, sx)
+    moment = np.concatenate([segment.states[k - 1], moment[sx.shape[1] : -1], times[k - 1 : k]])
+    rest = replace(segment, moment=moment, times=times[k:], states=segment.states[k:])
+    return np.concatenate([first, _along(kernel, rest, accuracy, shifts, first[-1])])
 
 
 def pull_back(

@@ -14,7 +14,7 @@ def guess(x0: np.ndarray) -> tuple[float, float]:
     if not len(present):
         return 1e-4, 1.0
     largest = float(present.max())
-    return max(float(present.min()), 1e-9 * largest), largest
+    return max(float(present.min()), 1e-15 * largest), largest
 
 
 def finer(
@@ -22,14 +22,15 @@ def finer(
 ) -> tuple[float, float] | None:
     """New sizes, if some of these (time, state) turned out too small for the present ones.
 
-    A state counts at its peak, in any trough from which it grows back, and everywhere if its
-    logarithm is measured.
+    The first row is the start. After that a state counts at its peak, in any trough from which
+    it grows back, and everywhere if its logarithm is measured.
     """
     values, limit = np.abs(states), _TOO_SMALL * sizes[0]
     small = (values < limit) & (values > 0)
     if not small.any():
         return None
     earlier, later = np.maximum.accumulate(values), np.maximum.accumulate(values[::-1])[::-1]
-    counts = (values == later[0]) | (np.minimum(earlier, later) > _REBOUND * values) | logged
+    small[0] = False
+    counts = (values == later[1]) | (np.minimum(earlier, later) > _REBOUND * values) | logged
     smallest = values[small & counts].min(initial=np.inf)
     return (max(smallest, _LONGEST_LEAP * sizes[0]), sizes[1]) if smallest < limit else None

@@ -23,7 +23,7 @@ _MAX_STOPS = 1_000
 def settle(run: Integration, duration: float, matters: np.ndarray) -> np.ndarray:
     """The steady states. Only those in the mask `matters` must settle."""
     start, visited = run.moment[-1], [run.moment[: len(matters)]]
-    run.max_stops = min(run.max_stops, _MAX_STOPS)
+    run.max_stops, run.is_patient = min(run.max_stops, _MAX_STOPS), False
     try:
         visited += list(run.advance(start + duration * np.array([1.0, 10.0])))
         fastest = max(run.engine.fastest_rate(run.moment), 1 / duration)

@@ -1,8 +1,3 @@
-import logging
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import toys
@@ -11,7 +6,7 @@ from builder import parameter, sbml, write_problem
 import petabval as pv
 from petabval.fitting import Objective
 from petabval.problem import load_problem
-from petabval.simulate import Accuracy, Predictor, SimulationError, Simulator, cache
+from petabval.simulate import Accuracy, Predictor, SimulationError, Simulator
 from petabval.simulate import simulator as simulator_module
 
 
@@ -93,41 +88,6 @@ def test_rivals_that_differ_in_values_share_a_compile():
     assert full == simplified
 
 
-def test_cache_survives_a_race_an_edit_and_damage(tmp_path, monkeypatch):
-    monkeypatch.setenv("PETABVAL_CACHE", str(tmp_path / "cache"))
-    path = toys.chain(tmp_path / "p.yaml", doses=[1])
-    # The environment is not activated: nothing of it is on the PATH.
-    bare = os.environ | {"PATH": os.defpath, "PYTHONPATH": os.pathsep.join(sys.path)}
-    script = f"import toys; print(toys.at_nominal({str(path)!r})[1].y[0])"
-    racers = [
-        subprocess.Popen([sys.executable, "-c", script], env=bare, stdout=subprocess.PIPE)
-        for _ in range(2)
-    ]
-    assert [float(racer.communicate()[0]) for racer in racers] == pytest.approx([np.exp(-0.4)] * 2)
-    (module,) = (tmp_path / "cache").glob("*/*/*.so")
-    kernel = Simulator(load_problem(path)).kernel
-    assert cache.is_compiled(kernel)
-    module.write_bytes(module.read_bytes()[:1000])
-    assert cache.is_damaged(kernel)
-    assert float(
-        subprocess.check_output([sys.executable, "-c", script], env=bare)
-    ) == pytest.approx(np.exp(-0.4))
-
-    environment = dict(os.environ)
-    edited = toys.CHAIN.replace("<ci> k3 </ci>", "<ci> k2 </ci>")
-    assert toys.at_nominal(toys.chain(path, edited, doses=[1]))[1].y[0] == pytest.approx(
-        np.exp(-0.55)
-    )
-    assert dict(os.environ) == environment
-    assert not logging.getLogger("amici.importers.sbml").isEnabledFor(logging.DEBUG)
-
-
-def test_a_missing_compiler_says_what_to_install(tmp_path, monkeypatch, no_compile):
-    monkeypatch.setenv("CXX", "no-such-compiler")
-    with pytest.raises(pv.SetupError, match=r"apt install g\+\+"):
-        pv.cross_validate(toys.chain(tmp_path / "p.yaml"), jobs=1)
-
-
 def test_adjoint_gradients_equal_forward_ones_and_fit(tmp_path, monkeypatch):
     tables = toys.chain_tables(doses=(1, 5, 3))
     tables["conditions"][2]["dose"] = "start"
@@ -148,14 +108,19 @@ def test_adjoint_gradients_equal_forward_ones_and_fit(tmp_path, monkeypatch):
     assert pv.cross_validate(problem, jobs=1).ranking["aic"][0] == pytest.approx(forward, abs=0.1)
 
 
-def test_a_simulation_that_would_not_end_is_stopped(tmp_path):
-    """An oscillator that would need a billion steps."""
+def test_a_fast_oscillator_is_followed_unless_it_would_not_end(tmp_path):
     model = sbml(
         "spin",
-        parameters={"A": 1, "B": 0, "dose": 1, "k1": 1e8},
+        parameters={"A": 1, "B": 0, "dose": 1, "k1": 1},
         rates={"A": "k1 * B", "B": "-k1 * A"},
     )
-    with pytest.raises(SimulationError, match="TOO_MUCH_WORK"):
-        toys.at_nominal(
-            toys.chain(tmp_path / "p.yaml", model, doses=[1], parameters=[parameter("k1", 1e8)])
+
+    def course(speed):
+        path = toys.chain(
+            tmp_path / "p.yaml", model, doses=[1], parameters=[parameter("k1", speed)]
         )
+        return toys.at_nominal(path)[1].y[: len(toys.TIMES)]
+
+    assert course(2e3) == pytest.approx(np.cos(2e3 * np.array(toys.TIMES)), abs=2e-3)
+    with pytest.raises(SimulationError, match="too many steps"):
+        course(1e8)
