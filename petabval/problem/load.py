@@ -129,7 +129,8 @@ def read_problem(path: Path, confined_to: Path | None = None) -> Problem:
     }
     sbml = cells.read_text(allowed(model)).lstrip()
     _check_model(sbml, str(model))
-    return Problem(path.stem, int(version), sbml, tables)
+    sources = (path, model, *(file for files in paths.values() for file in files))
+    return Problem(path.stem, int(version), sbml, tables, sources=sources)
 
 
 def _check_model(sbml: str, source: str) -> None:

@@ -93,7 +93,10 @@ class ModelSpace:
 
     @property
     def largest(self) -> Problem:
-        return self.subspaces[0].model(self.subspaces[0].extreme(estimated=True))
+        """It stands for the whole space in a run, so its sources are those of all subspaces."""
+        first = self.subspaces[0]
+        sources = tuple(path for s in self.subspaces for path in s.problem.sources)
+        return replace(first.model(first.extreme(estimated=True)), sources=sources)
 
     @property
     def digest(self) -> str:
