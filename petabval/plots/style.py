@@ -2,12 +2,15 @@
 
 import io
 import textwrap
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import matplotlib.ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from petabval.errors import printable
 
 # Okabe and Ito's palette, which readers with any colour vision tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -27,6 +30,7 @@ _STYLE: Any = {
     "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
     "pdf.fonttype": 42,
 }
+_STYLING = threading.Lock()  # matplotlib has one style for the whole process
 
 
 def colour(index: int) -> str:
@@ -34,20 +38,25 @@ def colour(index: int) -> str:
 
 
 def styled(draw: Callable[[], Figure]) -> Figure:
-    with matplotlib.rc_context(_STYLE):
-        return draw()
+    with _STYLING, matplotlib.rc_context(_STYLE):
+        figure = draw()
+    for ax in figure.axes:  # units come from the model. All other names go through `shorten`
+        for label in (ax.xaxis.label, ax.yaxis.label):
+            label.set_text(printable(label.get_text()))
+    return figure
 
 
 def render(figure: Figure, file_format: str) -> bytes:
     content = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
-    with matplotlib.rc_context(_STYLE):
+    with _STYLING, matplotlib.rc_context(_STYLE):
         figure.savefig(content, format=file_format, dpi=150, metadata=undated)
     return content.getvalue()
 
 
 def shorten(text: str, width: int) -> str:
     """Keep both ends, since ids tend to differ at their last characters."""
+    text = printable(text)  # XML has no place for control characters
     return text if len(text) <= width else f"{text[: width // 2 - 1]}…{text[-(width // 2) :]}"
 
 

@@ -3,14 +3,17 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 import toys
 from matplotlib.figure import Figure
 
 import petabval as pv
+from petabval.plots.charts import bar_chart
+from petabval.report import Plot
 
-HOSTILE = "<script>document.title='ran'</script> $\\frac{$ é & [bold]"
+HOSTILE = "<script>document.title='ran'</script> $\\frac{$ é & [bold] \x01\x1b\uffff"
 PROBE = """<iframe src="report.html" style="width:1100px;height:800px" onload="
 const page = this.contentDocument, images = [...page.images];
 document.body.textContent = JSON.stringify([
@@ -36,6 +39,13 @@ def test_names_stay_text_and_nothing_is_fetched(saved):
     assert "<script" not in (saved / "figures/predictions.svg").read_text()
     assert "<b>" not in pv.load(saved)._repr_html_()
     assert "Hasdemir et al. 2015" in html[html.index('id="methods"') :]
+
+
+def test_control_characters_leave_every_figure_well_formed(saved):
+    labelled = Plot("", "", lambda: bar_chart(["a\x01"], {"b\x02": [1], "c": [2]}, "unit\x03"))
+    drawings = [path.read_bytes() for path in saved.glob("figures/*.svg")]
+    for drawing in [*drawings, labelled.render("svg")]:
+        assert ElementTree.fromstring(drawing).tag.endswith("svg")
 
 
 def test_chromium_draws_every_figure_under_the_verdict(saved):
