@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from petabval.errors import InputError, require_at_least
+from petabval.errors import InputError
 from petabval.fitting import Search
 from petabval.hidden import HiddenInputs
 from petabval.hidden.analysis import analyse, plan_inputs
@@ -18,7 +18,7 @@ from petabval.problem import ProblemLike, load_rivals
 from petabval.repairs import Repair
 from petabval.repairs.analysis import Wishes, confirmation_layout, mend
 from petabval.report import Page, Section
-from petabval.results import Execution, Result, execute
+from petabval.results import Execution, Result, checks_options, execute
 from petabval.results.execution import part_record
 from petabval.splits import Splitter, StratifiedSplit
 from petabval.splits.result import align
@@ -118,6 +118,7 @@ class Check(Result):
         }
 
 
+@checks_options
 def check(
     problems: ProblemLike,
     splitter: Splitter | None = None,
@@ -133,7 +134,6 @@ def check(
     **execution: Unpack[Execution],
 ) -> Check:
     """Cross-validate the models, then diagnose and repair the recommended one."""
-    require_at_least(1, starts=starts)
     rivals = align(load_rivals(problems))
     wishes = Wishes(candidates, forbid, only_candidates, max_edits)
     chosen = splitter or StratifiedSplit(seed=seed)

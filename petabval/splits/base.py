@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from petabval.problem import Problem, ProblemLike, load_problem
 from petabval.problem.design import Design
+from petabval.results.options import checked_option
 from petabval.splits.query import matching
 
 
@@ -82,6 +83,15 @@ class Splitter(ABC):
         if self.always_train is None:
             return np.ones(len(design.rows), dtype=bool)
         return ~rows_matching(design, self.always_train)
+
+
+@dataclass(frozen=True)
+class CheckedSplitter(Splitter):
+    """Its fields are options like an analysis's, and are checked as those are."""
+
+    def __post_init__(self) -> None:
+        for name in (option.name for option in fields(self)):
+            object.__setattr__(self, name, checked_option(name, getattr(self, name)))
 
 
 def rows_matching(design: Design, query: str) -> np.ndarray:

@@ -6,11 +6,13 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
-from petabval.errors import InputError, require_at_least
+from petabval.errors import InputError
 from petabval.problem import Problem
 from petabval.problem.design import Design
-from petabval.splits.base import Layout, Splitter, default_folds, rows_matching
-from petabval.splits.strata import deal, describe_balance, factor_of, find_factors, unit_settings
+from petabval.results.options import MAX_FOLDS
+from petabval.splits.base import CheckedSplitter, Layout, default_folds, rows_matching
+from petabval.splits.dealing import deal
+from petabval.splits.strata import describe_balance, factor_of, find_factors, unit_settings
 from petabval.splits.within import ObservableSplit, TimeSplit, has_time_courses
 
 
@@ -37,7 +39,7 @@ def _two_or_more_units(design: Design, allowed: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class StratifiedSplit(Splitter):
+class StratifiedSplit(CheckedSplitter):
     """Deal the conditions at random into folds that are balanced in every experimental factor.
 
     Without `n_folds` there are up to three. If there are then fewer than two conditions to
@@ -53,9 +55,6 @@ class StratifiedSplit(Splitter):
     fall_back: bool = True
 
     def layout(self, problem: Problem) -> Layout:
-        require_at_least(2, folds=self.n_folds)
-        require_at_least(1, repeats=self.repeats)
-        require_at_least(0, seed=self.seed)
         design = problem.design
         units = testable_units(design, self._allowed_rows(design))
         n_folds = self.n_folds or default_folds(len(units))
@@ -63,6 +62,11 @@ class StratifiedSplit(Splitter):
             if self.n_folds or self.stratify or not self.fall_back:
                 raise _too_few(design, n_folds, len(units))
             return self._within_conditions(problem)
+        if n_folds * self.repeats > MAX_FOLDS:
+            raise InputError(
+                f"{self.repeats} repeats of {n_folds} folds are {n_folds * self.repeats:,} folds,"
+                f" and the limit is {MAX_FOLDS:,}."
+            )
         columns = [self.stratify] if isinstance(self.stratify, str) else self.stratify
         factors = find_factors(unit_settings(design, units), columns)
         rng = np.random.default_rng(self.seed)
@@ -89,7 +93,7 @@ class StratifiedSplit(Splitter):
 
 
 @dataclass(frozen=True)
-class HoldoutSplit(Splitter):
+class HoldoutSplit(CheckedSplitter):
     """One fold, which tests on the conditions that match a query."""
 
     query: str
@@ -114,7 +118,7 @@ class HoldoutSplit(Splitter):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LeaveOneConditionOut(Splitter):
+class LeaveOneConditionOut(CheckedSplitter):
     always_train: str | None = None
 
     def layout(self, problem: Problem) -> Layout:
@@ -127,7 +131,7 @@ class LeaveOneConditionOut(Splitter):
 
 
 @dataclass(frozen=True)
-class LeaveOneLevelOut(Splitter):
+class LeaveOneLevelOut(CheckedSplitter):
     """Hold out each level of a column in turn, or each combination of several columns."""
 
     columns: str | Sequence[str]

@@ -1,4 +1,4 @@
-"""Experimental factors, and folds that are balanced in all of them at once."""
+"""Experimental factors, as the condition table shows them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,6 @@ _LABELS = (
     "preequilibrationConditionId",
     "experimentId",
 )
-_RESTARTS = 12
 
 
 @dataclass(frozen=True)
@@ -68,41 +67,6 @@ def _move_together(a: Factor, b: Factor) -> bool:
     combinations = len(set(zip(a.codes, b.codes, strict=True)))
     switches = len(a.levels) == len(b.levels) == 2
     return combinations == len(a.levels) == len(b.levels) or (switches and combinations < 4)
-
-
-def deal(
-    factors: Sequence[Factor], n_units: int, n_folds: int, rng: np.random.Generator
-) -> np.ndarray:
-    """A random fold for each unit, among the assignments that swaps cannot make more even."""
-    features = [np.zeros((n_units, 1))]
-    for factor in factors:
-        levels = np.arange(len(factor.levels))
-        features.append(1.0 * (factor.codes[:, None] == levels))
-        if factor.ordered:  # neighbouring doses go to different folds, even if each occurs once
-            features.append((factor.codes[:, None] <= levels[:-1]) / np.sqrt(2 * len(levels)))
-    table = np.hstack(features)
-    distances = (table**2).sum(axis=1)[:, None] + (table**2).sum(axis=1) - 2 * table @ table.T
-    restarts = _RESTARTS if n_units < 300 else 1
-    attempts = [
-        _swap(table, distances, rng.permutation(n_units) % n_folds, n_folds)
-        for _ in range(restarts)
-    ]
-    return min(attempts, key=lambda attempt: round(attempt[0], 9))[1]
-
-
-def _swap(
-    table: np.ndarray, distances: np.ndarray, folds: np.ndarray, n_folds: int
-) -> tuple[float, np.ndarray]:
-    while True:
-        members = np.eye(n_folds)[folds]
-        excess = members.T @ (table - table.mean(axis=0))
-        gain = (table @ excess.T)[:, folds]  # of unit i, were it in the fold of unit j
-        gain -= np.diag(gain)[:, None]
-        change = np.where(folds[:, None] == folds, 0, gain + gain.T + distances)
-        i, j = np.unravel_index(np.argmin(change), change.shape)
-        if change[i, j] > -1e-9:
-            return float((excess**2).sum()), folds
-        folds[[i, j]] = folds[[j, i]]
 
 
 def describe_balance(factor: Factor, assignments: Sequence[np.ndarray], n_folds: int) -> str:

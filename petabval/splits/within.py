@@ -4,10 +4,10 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from petabval.errors import InputError, require_at_least
+from petabval.errors import InputError
 from petabval.problem import Problem
 from petabval.problem.design import Design
-from petabval.splits.base import Layout, Splitter, default_folds
+from petabval.splits.base import CheckedSplitter, Layout, default_folds
 
 _TESTS_LESS = "This tests less than new conditions would."
 
@@ -24,7 +24,6 @@ def time_blocks(design: Design, n_blocks: int) -> np.ndarray:
 
 
 def _count_folds(asked: int | None, available: int, what: str) -> int:
-    require_at_least(2, folds=asked)
     n_folds = asked or default_folds(available)
     if n_folds > available:
         raise InputError(f"{n_folds} folds, but only {available} {what} can be held out.")
@@ -32,7 +31,7 @@ def _count_folds(asked: int | None, available: int, what: str) -> int:
 
 
 @dataclass(frozen=True)
-class TimeSplit(Splitter):
+class TimeSplit(CheckedSplitter):
     """Hold out contiguous blocks of time, with all their replicates.
 
     With `interleaved`, the time points take turns instead, which asks only for interpolation.
@@ -58,7 +57,7 @@ class TimeSplit(Splitter):
 
 
 @dataclass(frozen=True)
-class ObservableSplit(Splitter):
+class ObservableSplit(CheckedSplitter):
     """Deal the observables at random into folds."""
 
     n_folds: int | None = None

@@ -8,8 +8,9 @@ import toys
 
 import petabval as pv
 from petabval.problem import load_problem
+from petabval.splits.dealing import deal
 from petabval.splits.query import matching
-from petabval.splits.strata import Factor, deal
+from petabval.splits.strata import Factor
 
 pytestmark = pytest.mark.usefixtures("no_compile")
 HOG = load_problem("hog/full")
@@ -162,3 +163,22 @@ def test_format_2_is_written_back(shared, tmp_path):
     written = list(tmp_path.glob("*/folds/*/*/*/problem.yaml"))
     assert len(written) >= 32
     assert not any(petab_v2.Problem.from_yaml(path).validate().has_errors() for path in written)
+
+
+def test_a_seed_keeps_its_folds():
+    expected = ["Sho1_200mM", "Sho1_600mM", "Sln1_400mM", "Sln1_70mM", "WT_100mM", "WT_800mM"]
+    assert sorted(held_out(pv.StratifiedSplit(seed=1).split(HOG)[0])) == expected
+
+
+@pytest.mark.timeout(10)
+def test_thousands_of_doses_are_dealt_quickly_evenly_and_at_random():
+    rng = np.random.default_rng(0)
+    doses, types = rng.permutation(2000), rng.integers(4, size=2000)
+    factors = [Factor("", [""] * 2000, doses, True), Factor("", [""] * 4, types, False)]
+    folds = deal(factors, 2000, 3, rng)
+    members = folds[:, None] == np.arange(3)
+    assert np.ptp(members.sum(axis=0)) == 1
+    assert max(np.ptp(members[types == t].sum(axis=0)) for t in range(4)) <= 1
+    assert np.ptp(members[np.argsort(doses)].cumsum(axis=0), axis=1).max() <= 4
+    other = deal(factors, 2000, 3, rng)
+    assert np.bincount(3 * folds + other).max() < 300  # of 2000 / 9 by chance
