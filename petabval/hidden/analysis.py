@@ -21,13 +21,14 @@ from petabval.hidden.spline import Knots, Spline
 from petabval.hidden.summaries import Summaries, slab_probabilities
 from petabval.parallel import Runner
 from petabval.problem import Problem, ProblemLike, load_problem
-from petabval.results import Execution, execute
+from petabval.results import Execution, checks_options, execute
 from petabval.simulate import SimulationError
 from petabval.simulate.space import Space
 
 _SLAB_FACTOR = 3.0
 
 
+@checks_options
 def find_hidden_inputs(
     problem: ProblemLike,
     *,

@@ -15,7 +15,7 @@ from petabval.repairs.edits import Edit
 from petabval.repairs.network import Network
 from petabval.repairs.result import Repair
 from petabval.repairs.step import repair_step
-from petabval.results import Execution, execute
+from petabval.results import Execution, checks_options, execute
 from petabval.simulate import SimulationError
 from petabval.splits import Layout, Splitter, StratifiedSplit, TimeSplit
 
@@ -57,6 +57,7 @@ class Wishes:
         return Wishes(candidates, forbid, self.only_candidates, self.max_edits)
 
 
+@checks_options
 def repair(
     problem: ProblemLike,
     splitter: Splitter | None = None,

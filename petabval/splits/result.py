@@ -10,7 +10,7 @@ import pandas as pd
 from petabval.errors import InputError
 from petabval.parallel import Runner
 from petabval.problem import Problem, ProblemLike, load_rivals
-from petabval.results import Execution, Result, execute
+from petabval.results import Execution, Result, checks_options, execute
 from petabval.results.result import problem_files
 from petabval.splits.base import Fold, Layout, Splitter
 from petabval.splits.conditions import StratifiedSplit
@@ -74,6 +74,7 @@ def split_fields(
     return {"run": record, "problems": saved, "layout": pd.concat(rows, ignore_index=True)}
 
 
+@checks_options
 def split(
     problem: ProblemLike,
     splitter: Splitter | None = None,

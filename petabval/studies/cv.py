@@ -17,7 +17,7 @@ from petabval.fitting.multistart import local_fit
 from petabval.parallel import Runner, Shared, seed_for
 from petabval.problem import Problem, ProblemLike, load_rivals
 from petabval.report import Page, Plot, Section
-from petabval.results import Execution, execute
+from petabval.results import Execution, checks_options, execute
 from petabval.simulate import Simulator
 from petabval.splits import HoldoutSplit, StratifiedSplit
 from petabval.splits.result import align
@@ -134,6 +134,7 @@ class CvStudy(Study):
         )
 
 
+@checks_options
 def study_cv(
     true: ProblemLike,
     *rivals: ProblemLike,

@@ -20,7 +20,7 @@ from petabval.hidden.summaries import Summaries
 from petabval.parallel import Runner, Shared, seed_for
 from petabval.problem import ProblemLike
 from petabval.report import Page, Plot, Section
-from petabval.results import Execution, execute
+from petabval.results import Execution, checks_options, execute
 from petabval.simulate import Predictor, SimulationError, Simulator
 from petabval.simulate.trajectories import Trajectories
 from petabval.studies.common import Study
@@ -123,6 +123,7 @@ class HiddenStudy(Study):
         )
 
 
+@checks_options
 def study_hidden(
     problem: ProblemLike,
     *,

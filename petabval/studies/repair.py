@@ -27,7 +27,7 @@ from petabval.repairs.screening import Screen
 from petabval.repairs.search import search_edits
 from petabval.repairs.workbench import Scales, Workbench
 from petabval.report import Page, Plot, Section
-from petabval.results import Execution, execute
+from petabval.results import Execution, checks_options, execute
 from petabval.simulate import SimulationError
 from petabval.simulate.trajectories import Trajectories
 from petabval.studies.common import Study
@@ -105,6 +105,7 @@ class RepairStudy(Study):
         )
 
 
+@checks_options
 def study_repair(
     problem: ProblemLike,
     *,

@@ -7,7 +7,7 @@ from petabval.errors import InputError, require_at_least
 from petabval.fitting import Search, prepare
 from petabval.parallel import Runner
 from petabval.problem import Problem, ProblemLike, load_rivals
-from petabval.results import Execution, execute
+from petabval.results import Execution, checks_options, execute
 from petabval.splits import Layout, LeaveOneConditionOut, Splitter, StratifiedSplit
 from petabval.splits.result import align, split_fields
 from petabval.validation import tables
@@ -17,6 +17,7 @@ from petabval.validation.result import CrossValidation
 from petabval.validation.scoring import Scoring
 
 
+@checks_options
 def cross_validate(
     problems: ProblemLike,
     splitter: Splitter | None = None,
