@@ -1,11 +1,14 @@
 import os
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import loky
 import pytest
 
-from petabval.parallel import Runner, Shared, together
+from petabval.parallel import Runner, Shared, one_thread, together
+from petabval.parallel.workers import _thread_pools
 from petabval.store.journal import Journal
 
 
@@ -83,3 +86,44 @@ def test_finished_tasks_are_not_repeated(tmp_path):
         Runner(journal=journal).map("stage", tasks)
     assert Runner(journal=journal).map("stage", tasks) == [0, 1, 2, 3]
     assert calls == [0, 1, 2, 2, 3]
+
+
+def test_a_task_that_was_given_up_stays_so_since_later_ones_depend_on_it(tmp_path):
+    journal = Journal(tmp_path / "journal")
+    assert Runner(2, journal=journal).map("stage", [partial(os._exit, 1)]) == [None]
+    resumed = Runner(journal=journal)
+    assert resumed.map("stage", [int]) == [None]
+    assert resumed.warnings == ["A task killed its worker twice, and was given up."]
+
+
+def test_threads_do_not_share_workers():
+    both = threading.Barrier(2)
+
+    def run(tasks):
+        runner = Runner(2)
+        both.wait()
+        return runner.map("", tasks)
+
+    with ThreadPoolExecutor(2) as threads:
+        failing = threads.submit(run, [partial(divmod, 1, 0)])
+        working = threads.submit(run, [partial(time.sleep, 0.2)] * 4 + [partial(abs, -1)])
+    assert working.result() == [None] * 4 + [1]
+    assert isinstance(failing.exception(), ZeroDivisionError)
+
+
+def test_blas_has_one_thread_until_the_last_run_ends():
+    def threads():
+        return {pool["num_threads"] for pool in _thread_pools().select(user_api="blas").info()}
+
+    first, second = one_thread(), one_thread()
+    with _thread_pools().limit(limits=2):
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}
+
+
+def test_there_are_no_more_local_workers_than_cores():
+    assert Runner(10_000).jobs == loky.cpu_count()

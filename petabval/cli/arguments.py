@@ -250,9 +250,13 @@ def _running(command: argparse.ArgumentParser) -> None:
     add(
         "--out",
         metavar="DIR",
-        help="where results go; the same command resumes there (default: petabval-COMMAND-HASH)",
+        help="where results go (default: petabval-COMMAND-HASH)",
     )
-    add("--overwrite", action="store_true", help="replace another run's results in that directory")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="replace the result there, once the new one is whole",
+    )
     add("--seed", type=int, default=0, metavar="N", help="default 0")
     add("--jobs", type=int, metavar="N", help="processes (default: all cores)")
     add(

@@ -1,5 +1,6 @@
 """From parsed arguments to calls of the Python interface."""
 
+import os
 import shutil
 from argparse import Namespace
 from pathlib import Path
@@ -112,7 +113,7 @@ def _problems(arguments: Namespace) -> None:
         raise InputError(f"Say which system to copy: {listing(sources)}.")
     out, files = Path(arguments.out), sorted((petab_problems.ROOT / systems[0]).iterdir())
     for target, file in ((out / file.name, file) for file in files):
-        if out.is_file() or (target.exists() and target.read_bytes() != file.read_bytes()):
+        if out.is_file() or (os.path.lexists(target) and not _is_copy(target, file)):
             raise InputError(
                 f"{out if out.is_file() else target} exists and would be overwritten. Choose"
                 " another directory."
@@ -121,6 +122,10 @@ def _problems(arguments: Namespace) -> None:
     for file in files:
         shutil.copyfile(file, out / file.name)
     print(*(out / file.name for file in files if file.suffix == ".yaml"), sep="\n")
+
+
+def _is_copy(target: Path, file: Path) -> bool:
+    return target.is_file() and target.read_bytes() == file.read_bytes()
 
 
 def _archive(arguments: Namespace) -> None:
@@ -135,9 +140,7 @@ def _figures(arguments: Namespace) -> None:
     result = load(arguments.result)
     if not result.HAS_REPORT:
         raise InputError(f"{arguments.result} holds folds, which have no figures.")
-    print(
-        *result.export_figures(
-            arguments.out or Path(arguments.result, "figures"), arguments.format
-        ),
-        sep="\n",
-    )
+    out = Path(arguments.out or Path(arguments.result, "figures"))
+    if arguments.out is None and out.is_symlink():
+        raise InputError(f"{out} is a symbolic link. Say with --out where the figures should go.")
+    print(*result.export_figures(out, arguments.format), sep="\n")

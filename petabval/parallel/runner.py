@@ -1,9 +1,10 @@
 """Run plans on local processes or any executor, and remember their results."""
 
 import os
+import threading
 import time
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -13,12 +14,16 @@ from typing import Any, TypeVar
 import loky
 
 from petabval import progress
+from petabval.parallel.cluster import Cluster
 from petabval.parallel.plans import Plan, Task
 from petabval.parallel.workers import Workers, local_workers, run_task
 from petabval.store.journal import Journal
 
 T = TypeVar("T")
 _ATTEMPTS = 2
+_WATCH_SECONDS = 2.0
+_MISSING = object()
+_GIVEN_UP = "(given up)"  # recorded like a result, since the tasks that follow depend on it
 
 
 @dataclass
@@ -42,7 +47,11 @@ class Runner:
     ) -> None:
         self.jobs = jobs or (10_000 if executor else loky.cpu_count())
         if executor is None and self.jobs > 1:
-            executor = local_workers(self.jobs, os.environ.get("PETABVAL_CACHE"), Path.cwd())
+            self.jobs = min(self.jobs, loky.cpu_count())  # more would only fill the memory
+            # Each thread has its own, since a run fills them all, and kills them if it fails.
+            executor = local_workers(
+                self.jobs, threading.get_ident(), os.environ.get("PETABVAL_CACHE"), Path.cwd()
+            )
         self._executor, self._journal, self._show = executor, journal, show_progress
         self.deadline = deadline
         self._was_cut_short = False
@@ -137,6 +146,9 @@ class Runner:
         for plan in range(len(plans)):
             advance(plan, None)
         for done, (batch, index, result) in enumerate(self._results(queue), 1):
+            if isinstance(result, str) and result == _GIVEN_UP:
+                self.warn("A task killed its worker twice, and was given up.")
+                result = None
             batch.results[index] = result
             if len(batch.results) == len(batch.tasks):
                 advance(batch.plan, [batch.results[i] for i in range(len(batch.tasks))])
@@ -151,14 +163,14 @@ class Runner:
         while queue or running:
             while queue and len(running) < self.jobs:
                 batch, index, key = item = queue.popleft()
-                if (journal := self._usable_journal()) and (kept := journal.get(key)) is not None:
+                if (kept := self._recall(key)) is not _MISSING:
                     yield batch, index, kept
                 elif self._executor is None:
                     yield batch, index, self._record(key, run_task(batch.tasks[index]))
                 else:
                     running[self._executor.submit(run_task, batch.tasks[index])] = item
             getattr(self._executor, "flush", tuple)()  # for executors that take tasks in batches
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in self._wait(running):
                 batch, index, key = item = running.pop(future)
                 if not _worker_died(future.exception()):
                     yield batch, index, self._record(key, future.result())
@@ -168,15 +180,27 @@ class Runner:
                     self.warn("A worker died, and its task was run again.")
                     queue.append(item)
                 else:
-                    self.warn("A task killed its worker twice, and was given up.")
-                    yield batch, index, None
+                    yield batch, index, self._record(key, _GIVEN_UP)
+
+    def _wait(self, running: Collection[Future[Any]]) -> set[Future[Any]]:
+        done = wait(running, _WATCH_SECONDS, FIRST_COMPLETED).done
+        if isinstance(self._executor, Cluster) and running and not done:
+            self._executor.watch()
+        return done
 
     def _usable_journal(self) -> Journal | None:
         """Past the deadline, plans take other turns than the journal's keys stand for."""
         return None if self.was_cut_short else self._journal
 
+    def _recall(self, key: str) -> Any:
+        journal = self._usable_journal()
+        try:
+            return _MISSING if journal is None else journal[key]
+        except KeyError:
+            return _MISSING
+
     def _record(self, key: str, result: Any) -> Any:
-        if journal := self._usable_journal():
+        if (journal := self._usable_journal()) is not None:
             journal[key] = result
         return result
 

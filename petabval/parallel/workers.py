@@ -1,8 +1,10 @@
 """Local processes, each with one thread of linear algebra."""
 
 import signal
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
@@ -15,6 +17,8 @@ T = TypeVar("T")
 _IDLE_SECONDS = 60  # after which a worker ends, as it must if its parent was killed
 # loky restarts a worker that has grown by 300 MB, which our imports and one model can do.
 _WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
+_LIMITING = threading.Lock()
+_limits: list[Any] = []
 
 
 @cache
@@ -24,9 +28,19 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_thread() -> Any:
-    """Threaded BLAS fights the workers for cores, and changes the last digits."""
-    return _thread_pools().limit(limits=1)
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Threaded BLAS fights the workers for cores, and changes the last digits.
+
+    The limit holds for the whole process, so only the last thread to leave may lift it.
+    """
+    with _LIMITING:
+        _limits.append(_thread_pools().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _LIMITING:
+            _limits.pop().restore_original_limits()  # to 1, unless it is the first that was set
 
 
 def run_task(task: Task) -> Any:

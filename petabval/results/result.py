@@ -2,7 +2,6 @@
 
 import os
 import textwrap
-from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -12,9 +11,12 @@ import pandas as pd
 from petabval.errors import InputError, printable
 from petabval.problem import Problem
 from petabval.problem.load import read_problem
+from petabval.progress import say
 from petabval.report.page import Page, format_cell, summary_html
-from petabval.store.directory import FORMAT_VERSION, RECORD, claim, read_record
-from petabval.store.files import column_types, json_bytes, read_saved_table, table_text, write_bytes
+from petabval.store.directory import claim, newest_result
+from petabval.store.files import write_bytes
+from petabval.store.record import FILE_KEYS, FORMAT_VERSION, RECORD, read_record, record_bytes
+from petabval.store.tables import column_types, read_saved_table, table_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,10 +49,21 @@ class Result:
         return [plot.figure() for plot in self.page().plots]
 
     def export_figures(self, directory: PathLike, file_format: str = "pdf") -> list[Path]:
-        paths = {Path(directory, f"{plot.name}.{file_format}"): plot for plot in self.page().plots}
-        for path, plot in paths.items():
-            write_bytes(path, plot.render(file_format))
-        return list(paths)
+        """Write the report's figures. A different file of the same name is never replaced."""
+        drawings = {
+            Path(directory, f"{plot.name}.{file_format}"): plot.render(file_format)
+            for plot in self.page().plots
+        }
+        for path, content in drawings.items():
+            if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == content):
+                raise InputError(
+                    f"{path} exists and differs from the new figure. Remove it, or choose another"
+                    " directory."
+                )
+        for path, content in drawings.items():
+            if not path.exists():
+                write_bytes(path, content)
+        return list(drawings)
 
     def __repr__(self) -> str:
         table = self.main_table()
@@ -67,26 +80,25 @@ class Result:
         return summary_html(self.verdict(), self.main_table())
 
     def save(self, directory: PathLike, *, overwrite: bool = False) -> None:
-        with claim(Path(directory), self.run, overwrite=overwrite):
-            self.write(Path(directory))
+        """With `overwrite`, another result there is replaced once this one is whole."""
+        with claim(Path(directory), self.run, say, overwrite=overwrite) as claimed:
+            if overwrite or not claimed.is_finished:
+                claimed.commit(self.files_with_record())
+            elif finished_record(Path(directory)).get("timings") == self.run["timings"]:
+                claimed.restore(self.files())
+            else:  # under a time budget, two runs of one analysis differ
+                raise InputError(
+                    f"{directory} holds another run of this analysis. Choose another directory,"
+                    " or pass overwrite=True to replace it."
+                )
 
-    def write(self, directory: Path) -> None:
-        """The record goes last, so that a directory is finished only once all else is there."""
+    def files_with_record(self) -> dict[str, bytes]:
         files = self.files()
-        write_bytes(directory / RECORD, self._record(files, finished=False))
-        for name, content in files.items():
-            write_bytes(directory / name, content)
-        write_bytes(directory / RECORD, self._record(files, finished=True))
-
-    def _record(self, files: Iterable[str], *, finished: bool) -> bytes:
-        record = self.run | {
-            "format_version": FORMAT_VERSION,
-            "finished": finished,
-            "files": sorted(files),
+        run = self.run | {
+            "tables": {name: column_types(table) for name, table in self._tables().items()},
+            "problems": {folder: problem.name for folder, problem in self.problems.items()},
         }
-        record["tables"] = {name: column_types(table) for name, table in self._tables().items()}
-        record["problems"] = {folder: problem.name for folder, problem in self.problems.items()}
-        return json_bytes(record)
+        return files | {RECORD: record_bytes(run, files, finished=True)}
 
     def parts(self) -> dict[str, "Result"]:
         """The results within this one, by their folders."""
@@ -97,18 +109,13 @@ class Result:
         return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
 
     def files(self) -> dict[str, bytes]:
-        files = {
-            f"{name}.tsv": table_text(table).encode() for name, table in self._tables().items()
-        }
+        files = {f"{name}.tsv": table_bytes(table) for name, table in self._tables().items()}
         for folder, problem in self.problems.items():
             files |= problem_files(folder, problem)
         drawn: dict[str, bytes] = {}
         for folder, part in self.parts().items():
-            own = part.files()
-            files |= {
-                f"{folder}/{k}": v
-                for k, v in (own | {RECORD: part._record(own, finished=True)}).items()
-            }
+            own = part.files_with_record()
+            files |= {f"{folder}/{name}": content for name, content in own.items()}
             drawn |= own
         if self.HAS_REPORT:
             page = self.page()
@@ -125,21 +132,19 @@ class Result:
 
     @classmethod
     def read(cls, directory: Path) -> Self:
-        record = finished_record(directory)
+        record, directory = finished_record(directory), newest_result(directory)
         try:
             tables = {
                 k: read_saved_table(directory / f"{k}.tsv", v) for k, v in record["tables"].items()
             }
             others = cls.read_others(directory, record)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, KeyError) as error:
             raise InputError(f"{directory} is damaged: {error}") from None
         problems = {
             folder: replace(read_problem(directory / folder / "problem.yaml"), name=name)
             for folder, name in record["problems"].items()
         }
-        run = {
-            k: v for k, v in record.items() if k not in ("files", "tables", "problems", "finished")
-        }
+        run = {k: v for k, v in record.items() if k not in (*FILE_KEYS, "tables", "problems")}
         return cls(run, problems, **tables, **others)
 
     @classmethod
@@ -163,7 +168,7 @@ def problem_files(folder: str, problem: Problem) -> dict[str, bytes]:
 
 
 def finished_record(directory: Path) -> dict[str, Any]:
-    record = read_record(directory)
+    record = read_record(newest_result(directory))
     if record is None:
         raise InputError(f"{directory} holds no petabval result: it has no readable {RECORD}.")
     if record["format_version"] > FORMAT_VERSION:
@@ -172,6 +177,6 @@ def finished_record(directory: Path) -> dict[str, Any]:
         )
     if not record["finished"]:
         raise InputError(
-            f"The run in {directory} has not finished. Repeat its command to resume it."
+            f"The run in {directory} has not finished. Repeat its command to finish it."
         )
     return record

@@ -1,38 +1,129 @@
-"""A result directory belongs to one analysis, which its run.json describes."""
+"""A result directory belongs to one analysis, which its run.json describes.
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+A run keeps its journal in `.unfinished`, and writes its result there first. Only when that is
+whole does it take the place of the old one, so one of the two can be loaded at every moment.
+"""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from petabval.errors import InputError, SetupError
-from petabval.store.files import PARTIAL, json_bytes, write_bytes
+from petabval.store.files import partial_path, write_bytes
+from petabval.store.record import RECORD, Record, listed_files, read_record, record_bytes
+from petabval.store.replace import clear_names, is_inside, plain_files, remove_result, unused
 
-FORMAT_VERSION = 1
-RECORD = "run.json"
-JOURNAL = ".journal"
-_LOCK = ".lock"
+_WORK = ".unfinished"
+_LOCK = f"{_WORK}/lock"
+_STAGED = f"{_WORK}/result"
 
 
-def read_record(directory: Path) -> dict[str, Any] | None:
-    """The directory's run.json, if it has one of ours."""
-    try:
-        record = json.loads((directory / RECORD).read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return None
-    return record if isinstance(record, dict) and "fingerprint" in record else None
+def newest_result(directory: Path) -> Path:
+    """The directory itself, unless a run was stopped while it put its result in place."""
+    staged = directory / _STAGED
+    if (record := read_record(staged)) is None:
+        return directory
+    names = listed_files(record)
+    return staged if len(plain_files(staged, names)) == len(names) else directory
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A directory that no other run can write to."""
+
+    directory: Path
+    is_finished: bool  # it already holds the analysis that it was claimed for
+    say: Callable[[str], None]
+
+    def journal(self, fingerprint: str) -> Path:
+        """Each analysis has its own, so that starting one does not lose another's work."""
+        return self.directory / _WORK / f"{fingerprint[:16]}.journal"
+
+    def commit(self, files: Mapping[str, bytes]) -> None:
+        """Make these files, with their run.json, the directory's result."""
+        _check_names(files)
+        staged = self.directory / _STAGED
+        if staged.exists():
+            shutil.rmtree(staged)
+        for name in _record_last(files):
+            write_bytes(staged / name, files[name])
+        self.install()
+
+    def install(self) -> None:
+        """It copies, so that the staged result stays whole and this can be repeated."""
+        directory, staged = self.directory, self.directory / _STAGED
+        names = {*listed_files(read_record(staged) or {}), RECORD}
+        with self._aside() as aside:
+            remove_result(directory, aside)
+            for name, path in plain_files(directory, names).items():
+                if path.read_bytes() == (staged / name).read_bytes():
+                    names.remove(name)
+            clear_names(directory, names, aside)
+        for name in _record_last(names):
+            write_bytes(directory / name, (staged / name).read_bytes())
+        shutil.rmtree(staged)
+        for journal in (directory / _WORK).glob("*.journal"):
+            journal.unlink()
+
+    def restore(self, files: Mapping[str, bytes]) -> None:
+        """Write those of the finished result's files that are missing, and leave the others."""
+        _check_names(files)
+        missing = [name for name in files if not (self.directory / name).is_file()]
+        with self._aside() as aside:
+            clear_names(self.directory, missing, aside)
+        for name in missing:
+            write_bytes(self.directory / name, files[name])
+
+    @contextmanager
+    def _aside(self) -> Iterator[Path]:
+        folder = unused(self.directory / "kept")
+        try:
+            yield folder
+        finally:
+            if folder.exists():
+                self.say(f"Files that may hold your work were in the way, and are now in {folder}.")
 
 
 @contextmanager
-def claim(directory: Path, record: dict[str, Any], *, overwrite: bool) -> Iterator[bool]:
-    """Hold the directory for this analysis, and yield whether it is already finished there."""
+def claim(
+    directory: Path,
+    record: Record,
+    say: Callable[[str], None],
+    *,
+    overwrite: bool,
+    inputs: Iterable[Path] = (),
+) -> Iterator[Claim]:
+    """Hold the directory for this analysis, which has read the files in `inputs`."""
     if directory.exists() and not directory.is_dir():
         raise InputError(f"{directory} is a file. Choose a directory for the output.")
-    _check_owner(directory, record, overwrite)
-    directory.mkdir(parents=True, exist_ok=True)
+    _check_links(directory / _WORK)
+    _check_owner(directory, record, overwrite)  # before the lock leaves a trace
+    with _locked(directory):
+        held = _check_owner(directory, record, overwrite)
+        if overwrite:
+            _check_inputs(directory, inputs)
+        is_staged = newest_result(directory) != directory
+        is_same = bool(held and held["finished"] and held["fingerprint"] == record["fingerprint"])
+        claimed = Claim(directory, is_same and (is_staged or not overwrite), say)
+        if is_staged:
+            claimed.install()
+        if held is None:
+            write_bytes(directory / RECORD, record_bytes(record, {}, finished=False))
+        yield claimed
+
+
+def _record_last(names: Iterable[str]) -> list[str]:
+    """A folder is finished once it has its run.json, so all else must be there by then."""
+    return sorted(names, key=lambda name: (Path(name).name == RECORD, name == RECORD, name))
+
+
+@contextmanager
+def _locked(directory: Path) -> Iterator[None]:
+    (directory / _WORK).mkdir(parents=True, exist_ok=True)
     lock = FileLock(directory / _LOCK)
     try:
         lock.acquire(timeout=0)
@@ -41,27 +132,31 @@ def claim(directory: Path, record: dict[str, Any], *, overwrite: bool) -> Iterat
             f"Another run is writing to {directory}. Wait, or choose another."
         ) from None
     try:
-        held = _check_owner(directory, record, overwrite)
-        if held and overwrite:
-            _remove_results(directory, held)
-        finished = bool(held and not overwrite and held["finished"])
-        if not finished:
-            kept = (
-                held if held and not overwrite else record
-            )  # it may list files that are half written
-            write_bytes(directory / RECORD, json_bytes(kept | {"finished": False}))
-        yield finished
-        for path in directory.glob(f"{JOURNAL}*"):
-            path.unlink()
+        yield
     finally:
-        lock.release()
         (directory / _LOCK).unlink(missing_ok=True)
+        lock.release()
+        with suppress(OSError):  # it stays while it holds a journal
+            (directory / _WORK).rmdir()
 
 
-def _check_owner(directory: Path, record: dict[str, Any], overwrite: bool) -> dict[str, Any] | None:
-    held = read_record(directory)
+def _check_links(work: Path) -> None:
+    for path in [work] if work.is_symlink() else work.rglob("*"):
+        if path.is_symlink():
+            raise InputError(f"{path} is a symbolic link, which petabval did not make. Remove it.")
+
+
+def _check_names(names: Iterable[str]) -> None:
+    """Those of a loaded result come from its tables and its record."""
+    for name in names:
+        if not is_inside(name):
+            raise InputError(f"The result has a file named {name}, outside its own directory.")
+
+
+def _check_owner(directory: Path, record: Record, overwrite: bool) -> Record | None:
+    held = read_record(newest_result(directory))
     if held is None:
-        if any(p.name != _LOCK and p.suffix != PARTIAL for p in directory.glob("*")):
+        if set(directory.glob("*")) - {directory / _WORK, partial_path(directory / RECORD)}:
             raise InputError(f"{directory} holds other files. Choose an empty or new directory.")
     elif held["fingerprint"] != record["fingerprint"] and not overwrite:
         raise InputError(
@@ -71,7 +166,18 @@ def _check_owner(directory: Path, record: dict[str, Any], overwrite: bool) -> di
     return held
 
 
-def _difference(held: dict[str, Any], record: dict[str, Any]) -> str:
+def _check_inputs(directory: Path, inputs: Iterable[Path]) -> None:
+    records = filter(None, map(read_record, (directory, newest_result(directory))))
+    replaced = {directory.resolve() / name for record in records for name in listed_files(record)}
+    for path in inputs:
+        if path.resolve() in replaced:
+            raise InputError(
+                f"The input {path} is part of the result in {directory}, which --overwrite would"
+                " remove. Choose another directory for the output."
+            )
+
+
+def _difference(held: Record, record: Record) -> str:
     if held["command"] != record["command"]:
         return f"a run of `{held['command']}`"
     for part in ("inputs", "options", "versions"):
@@ -79,16 +185,3 @@ def _difference(held: dict[str, Any], record: dict[str, Any]) -> str:
         if changed := sorted(k for k in old.keys() | new.keys() if old.get(k) != new.get(k)):
             return f"these {part} differ: {', '.join(changed)}"
     return "another run"
-
-
-def _remove_results(directory: Path, held: dict[str, Any]) -> None:
-    """Remove what the earlier run wrote, and nothing that the user has put beside it."""
-    for path in directory.glob(f"{JOURNAL}*"):
-        path.unlink()
-    for name in held.get("files", []):
-        path = directory / name
-        if path.resolve().is_relative_to(directory.resolve()):
-            path.unlink(missing_ok=True)
-            for parent in path.relative_to(directory).parents[:-1]:
-                if (directory / parent).is_dir() and not any((directory / parent).iterdir()):
-                    (directory / parent).rmdir()

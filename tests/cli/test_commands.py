@@ -1,10 +1,13 @@
 import errno
 import json
+import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from functools import partial
+from itertools import count
 
 import pandas as pd
 import petab.v2
@@ -14,7 +17,8 @@ from distributed import LocalCluster
 
 import petabval as pv
 from petabval.cli import main
-from petabval.results import result as result_module
+from petabval.fitting import multistart
+from petabval.store.files import write_bytes
 
 COLUMNS = {
     "cv/ranking": "model score difference se p verdict recommended adequacy aic bic",
@@ -37,8 +41,8 @@ def petabval(*arguments):
 
 
 def wait_for_progress(process, directory):
-    log = directory / ".journal-wal"
-    while not (log.exists() and log.stat().st_size > 120_000):
+    logs = partial(directory.glob, ".unfinished/*.journal")
+    while not any(log.read_bytes().count(b"\n") > 10 for log in logs()):
         assert process.poll() is None
         time.sleep(0.005)
 
@@ -65,6 +69,9 @@ def tables(directory):
         (["cv", "hog/full", "hog/full"], "Two models are named"),
         (["cv", "hog/full", "--starts", "0"], "at least 1"),
         (["cv", "hog/full", "--jobs", "0"], "at least 1"),
+        (["cv", "hog/full", "--repeats", "100000000"], "the limit is 500"),
+        (["cv", "hog/full", "--repeats", "400"], "1,200 folds, and the limit is 1,000"),
+        (["cv", "hog/full", "--by", "observable", "--seed", "-1"], "at least 0"),
         (["cv", "jakstat/nominal", "--by", "condition"], "conditions can be held out"),
         (["hidden", "jakstat/nominal", "--states", "pEpoR"], "cannot take an input"),
         (["repair", "jakstat/nominal", "--only-candidates"], "No candidate"),
@@ -182,15 +189,101 @@ def test_a_full_disk_loses_no_fit(long_run, tmp_path, monkeypatch, capsys):
     arguments, expected = long_run
 
     def full(path, content):
+        if path.name == "run.json":
+            return write_bytes(path, content)
         raise OSError(errno.ENOSPC, "No space left on device", str(path))
 
     with monkeypatch.context() as patch:
-        patch.setattr(result_module, "write_bytes", full)
+        patch.setattr("petabval.store.directory.write_bytes", full)
         assert petabval(*arguments, "--out", tmp_path, "--jobs", 1) == 1
-    assert "The disk is full" in capsys.readouterr().err
+    assert re.search("The disk is full.*the same command resumes", capsys.readouterr().err)
     monkeypatch.setattr("petabval.fitting.multistart.local_fit", None)  # any new fit would fail
     assert petabval(*arguments, "--out", tmp_path, "--jobs", 1) == 0
     assert tables(tmp_path) == expected
+
+
+def interrupt_after(fits, patch):
+    calls, local_fit = count(), multistart.local_fit
+
+    def fit(*args, **kwargs):
+        if next(calls) == fits:
+            raise KeyboardInterrupt
+        return local_fit(*args, **kwargs)
+
+    patch.setattr(multistart, "local_fit", fit)
+
+
+def test_an_interrupted_overwrite_keeps_the_old_result_and_resumes(long_run, tmp_path, monkeypatch):
+    arguments, expected = long_run
+    first = ["split", arguments[1], "--out", tmp_path]
+    second = [*arguments, "--out", tmp_path, "--jobs", 1, "--overwrite"]
+    assert petabval(*first) == 0
+    old = tables(tmp_path)
+    with monkeypatch.context() as patch:
+        interrupt_after(5, patch)
+        assert petabval(*second) == 1
+    assert (tables(tmp_path), pv.load(tmp_path).run["command"]) == (old, "split")
+    assert petabval(*first) == 0  # which must leave the other's journal alone
+    assert petabval(*second) == 0
+    assert (tables(tmp_path), pv.load(tmp_path).run["resumed_tasks"]) == (expected, 5)
+
+
+@pytest.mark.parametrize(
+    ("fits", "options", "promise"),
+    [
+        (0, [], ""),
+        (3, [], " Finished work is kept: the same command resumes."),
+        (3, ["--time-budget", 0], ""),
+        (3, ["--time-budget", 500], " Work is kept up to .* with a new budget."),
+    ],
+)
+def test_only_work_that_was_kept_is_promised(fits, options, promise, tmp_path, monkeypatch, capsys):
+    interrupt_after(fits, monkeypatch)
+    path = toys.chain(tmp_path / "p.yaml")
+    assert petabval("cv", path, "--out", tmp_path / "out", "--jobs", 1, *options) == 1
+    last_line = capsys.readouterr().err.splitlines()[-1]
+    assert re.fullmatch(f"petabval: Interrupted.{promise}", last_line)
+
+
+@pytest.mark.parametrize("command", ["archive", "split"])
+def test_an_error_before_any_work_promises_nothing(command, tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert petabval(command, "jakstat/nominal", "--out", tmp_path / "file/out") == 1
+    assert "resumes" not in capsys.readouterr().err
+
+
+@pytest.fixture(scope="module")
+def short_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("short")
+    arguments = ["cv", toys.chain(folder / "p.yaml"), "--jobs", 1]
+    assert petabval(*arguments, "--out", folder / "out") == 0
+    return arguments, folder / "out"
+
+
+def test_a_repeated_command_makes_a_deleted_report_again(short_run, tmp_path, monkeypatch, capsys):
+    arguments, original = short_run
+    out = shutil.copytree(original, tmp_path / "out")
+    (out / "report.html").unlink()
+    (out / "figures/folds.svg").write_text("mine")
+    monkeypatch.setattr(multistart, "local_fit", None)  # any new fit would fail
+    assert petabval(*arguments, "--out", out) == 0
+    assert (out / "report.html").read_bytes() == (original / "report.html").read_bytes()
+    assert (out / "figures/folds.svg").read_text() == "mine"
+    (out / "scores.tsv").unlink()
+    assert petabval(*arguments, "--out", out) == 2
+    assert "Pass --overwrite" in capsys.readouterr().err
+
+
+def test_figures_replaces_no_other_file_and_follows_no_link(short_run, tmp_path):
+    out = shutil.copytree(short_run[1], tmp_path / "out")
+    assert petabval("figures", out, "--format", "svg") == 0  # the same as those that are there
+    (out / "figures/folds.svg").write_text("mine")
+    assert petabval("figures", out, "--format", "svg") == 2
+    assert (out / "figures/folds.svg").read_text() == "mine"
+    (out / "figures").rename(tmp_path / "outside")
+    (out / "figures").symlink_to(tmp_path / "outside")
+    assert petabval("figures", out) == 2
+    assert not list(tmp_path.glob("outside/*.pdf"))
 
 
 def test_a_time_budget_ends_the_search_and_says_so(long_run, tmp_path):
@@ -234,3 +327,24 @@ def test_every_analysis_runs_on_a_cluster(command, cluster, tmp_path, short_chai
         petabval(*line, "--out", tmp_path / "there", "--scheduler", cluster.scheduler_address) == 0
     )
     assert tables(tmp_path / "there") == tables(tmp_path / "here")
+
+
+@pytest.mark.timeout(120)
+def test_a_scheduler_without_workers_is_announced_and_its_death_is_one_message(long_run, tmp_path):
+    options = ["--host", "127.0.0.1", "--port", "0", "--no-dashboard"]
+    options += ["--dashboard-address", "127.0.0.1:0"]
+    piped = {"stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-m", "dask", "scheduler", *options], **piped) as dask:
+        try:
+            address = next(line.split()[-1] for line in dask.stderr if "Scheduler at" in line)
+            remote = ["--out", str(tmp_path), "--scheduler", address]
+            run = subprocess.Popen(
+                [sys.executable, "-m", "petabval", *long_run[0], *remote], **piped
+            )
+            assert any("has no workers" in line for line in run.stderr)
+        finally:
+            dask.kill()
+    errors = run.communicate()[1]
+    assert f"The Dask scheduler at {address} was lost" in errors
+    assert "Traceback" not in errors
+    assert run.returncode == 1
