@@ -49,21 +49,11 @@ class Result:
         return [plot.figure() for plot in self.page().plots]
 
     def export_figures(self, directory: PathLike, file_format: str = "pdf") -> list[Path]:
-        """Write the report's figures. A different file of the same name is never replaced."""
-        drawings = {
-            Path(directory, f"{plot.name}.{file_format}"): plot.render(file_format)
-            for plot in self.page().plots
-        }
-        for path, content in drawings.items():
-            if os.path.lexists(path) and not (path.is_file() and path.read_bytes() == content):
-                raise InputError(
-                    f"{path} exists and differs from the new figure. Remove it, or choose another"
-                    " directory."
-                )
-        for path, content in drawings.items():
-            if not path.exists():
-                write_bytes(path, content)
-        return list(drawings)
+        """Write the report's figures, in place of any earlier export of them."""
+        paths = {Path(directory, f"{plot.name}.{file_format}"): plot for plot in self.page().plots}
+        for path, plot in paths.items():
+            write_bytes(path, plot.render(file_format))
+        return list(paths)
 
     def __repr__(self) -> str:
         table = self.main_table()

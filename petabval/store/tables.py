@@ -12,7 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-_FORMULA = re.compile(r"'*\s*[=+\-@].", re.DOTALL)
+# No spreadsheet can read `-> A` as a formula, and users pass that text on as a candidate.
+_FORMULA = re.compile(r"'*\s*(?!->)[=+\-@].", re.DOTALL)
 _NUMBER = r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)"
 _NUMBERS = re.compile(rf"{_NUMBER}(;{_NUMBER})*", re.IGNORECASE)
 

@@ -274,12 +274,9 @@ def test_a_repeated_command_makes_a_deleted_report_again(short_run, tmp_path, mo
     assert "Pass --overwrite" in capsys.readouterr().err
 
 
-def test_figures_replaces_no_other_file_and_follows_no_link(short_run, tmp_path):
+def test_figures_can_be_exported_again_and_follow_no_link(short_run, tmp_path):
     out = shutil.copytree(short_run[1], tmp_path / "out")
-    assert petabval("figures", out, "--format", "svg") == 0  # the same as those that are there
-    (out / "figures/folds.svg").write_text("mine")
-    assert petabval("figures", out, "--format", "svg") == 2
-    assert (out / "figures/folds.svg").read_text() == "mine"
+    assert petabval("figures", out) == petabval("figures", out) == 0
     (out / "figures").rename(tmp_path / "outside")
     (out / "figures").symlink_to(tmp_path / "outside")
     assert petabval("figures", out) == 2

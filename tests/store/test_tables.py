@@ -7,7 +7,7 @@ import toys
 import petabval as pv
 from petabval.store.tables import column_types, read_saved_table, table_bytes
 
-FORMULAS = ["=1+1", "+A1", "-> A", "@SUM(A1)", " =1", "-1+cmd", "=a\tb", "=a\rb", "=a\nb"]
+FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "-1+cmd", "=a\tb", "=a\rb", "=a\nb"]
 HARMLESS = ["-1.5", "+2e-3", "-0.5;-1", "-", "'tis", "a=b", "NA", ""]
 
 
