@@ -13,14 +13,16 @@ class Analytic:
         self._space, self._noise = predictor.space, noise
         indices = np.flatnonzero(candidates)
         of_y, of_sigma = _elasticities(predictor, candidates)
-        self._scaling = _owners(
-            indices,
-            of_y,
-            of_sigma,
-            [~noise.laplace & noise.logarithmic, ~noise.laplace & ~noise.logarithmic],
-        )
-        self._level = _owners(indices, of_sigma, of_y, [noise.laplace, ~noise.laplace])
-        self.mask = np.isin(np.arange(len(candidates)), [self._scaling, self._level])
+        # No closed form holds for a parameter that touches a censored row.
+        exact = {f.power: rows & ~noise.censored for f, rows in noise.families.items() if f.power}
+        log = noise.logarithmic
+        least_squares = [exact[2] & log, exact[2] & ~log] if 2 in exact else []
+        self._scaling = _owners(indices, of_y, of_sigma, least_squares)
+        self._levels = {
+            power: _owners(indices, of_sigma, of_y, [rows]) for power, rows in exact.items()
+        }
+        owners = [self._scaling, *self._levels.values()]
+        self.mask = np.isin(np.arange(len(candidates)), owners)
         self._bounds = self._space.linear(self._space.lower), self._space.linear(self._space.upper)
 
     @np.errstate(all="ignore")
@@ -45,17 +47,15 @@ class Analytic:
         for _ in range(2):
             if (self._scaling >= 0).any():
                 owner, log = self._scaling, noise.logarithmic
-                weight = np.where(log, noise.log_factor**2, y**2) / sigma**2
+                weight = np.where(log, noise.scales.log_factor**2, y**2) / sigma**2
                 ratio = np.where(log, np.log(data / y), np.where(y == 0, 0, data / y))
                 mean = total(owner, weight * ratio) / total(owner, weight)
                 y = y * rescale(owner, np.where(total(owner, log * 1.0) > 0, np.exp(mean), mean))
-            if (self._level >= 0).any():
-                owner, residuals = self._level, np.abs(noise.residuals(data, y, sigma))
-                count = total(owner, np.ones(len(y)))
-                mean = total(owner, np.where(noise.laplace, residuals, residuals**2)) / count
-                sigma = sigma * rescale(
-                    owner, np.where(total(owner, noise.laplace * 1.0) > 0, mean, np.sqrt(mean))
-                )
+            for power, owner in self._levels.items():
+                if (owner >= 0).any():
+                    misfit = np.abs(noise.distances(data, y, sigma)) ** power
+                    mean = total(owner, misfit) / total(owner, np.ones(len(y)))
+                    sigma = sigma * rescale(owner, mean ** (1 / power))
         scaled = np.clip(self._space.scaled(values), self._space.lower, self._space.upper)
         return np.where(self.mask, scaled, x), y, sigma
 

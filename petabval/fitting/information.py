@@ -31,12 +31,13 @@ class Uncertainty:
     prior_sd: np.ndarray
 
     @classmethod
-    def of(cls, objective: Objective, of_y: np.ndarray, of_sigma: np.ndarray) -> "Uncertainty":
-        """From the standardised Jacobians of the objective's rows."""
+    def of(
+        cls, objective: Objective, x: np.ndarray, of_y: np.ndarray, of_sigma: np.ndarray
+    ) -> "Uncertainty":
+        """From the standardised Jacobians of the objective's rows at x."""
         sd = objective.prior.sd[objective.free]
-        stacked = (
-            np.vstack([of_y, np.sqrt(objective.noise.sigma_information())[:, None] * of_sigma]) * sd
-        )
+        on_y, on_sigma = np.sqrt(objective.information(x))[:, :, None]
+        stacked = np.vstack([on_y * of_y, on_sigma * of_sigma]) * sd
         # The squared matrix would lose the flat directions in the rounding error of the stiff ones.
         square = np.linalg.qr(np.vstack([stacked, np.zeros((len(sd), len(sd)))]), mode="r")
         _, singular, directions = np.linalg.svd(square)

@@ -89,7 +89,7 @@ class Objective:
         if profile:
             x, y, sigma = self.analytic.solve(x, self.data, y, sigma)
         with np.errstate(all="ignore"):
-            loglik = float(self.logliks(y, sigma).sum())
+            loglik = float(self.noise.loglik(self.data, y, sigma).sum())
         value = self.penalty(x) - loglik
         return (
             Point(x, value, loglik, y, sigma, solution) if np.isfinite(value) else Point(x, np.inf)
@@ -105,11 +105,18 @@ class Objective:
         slope = slope + self._pull * (x - self._centre)
         return slope[self.free], np.diag((curvature + self._pull)[self.free])
 
-    def logliks(self, y: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-        return self.noise.loglik(self.data, y, sigma)
+    def information(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What each row tells of its prediction in sigmas, and of ln(sigma).
 
-    def weights(self, residuals: np.ndarray) -> np.ndarray:
-        return self.noise.weights(residuals)
+        A censored row tells little once the prediction lies well within its bounds.
+        """
+        if self.noise.is_censored:
+            point = self.evaluate(x, Accuracy.FINE, profile=False)
+            if point.y is not None and point.sigma is not None:
+                rows = self.noise.derivatives(self.data, point.y, point.sigma)
+                return rows.information, rows.sigma_information
+        exact = 1.0 * ~self.noise.censored
+        return exact, exact * self.noise.sigma_information()
 
     @np.errstate(all="ignore")
     def standardised_jacobians(
@@ -135,15 +142,14 @@ class Objective:
     def quadratic(self, point: Point, of_y: np.ndarray, of_sigma: np.ndarray) -> Quadratic:
         assert point.y is not None and point.sigma is not None
         noise, y, sigma = self.noise, point.y, point.sigma
-        residuals = noise.residuals(self.data, y, sigma)
-        weights = self.weights(residuals)
+        rows = noise.derivatives(self.data, y, sigma)
         gradient, hessian = self.penalty_terms(point.x)
-        gradient = gradient - of_y.T @ (weights * residuals)
-        hessian = hessian + of_y.T @ (weights[:, None] * of_y)
+        gradient = gradient - of_y.T @ rows.score
+        hessian = hessian + of_y.T @ (rows.weights[:, None] * of_y)
         if of_sigma.any():
-            gradient += of_sigma.T @ (1 - weights * residuals**2)
+            gradient += of_sigma.T @ (1 - rows.squares)
             # Far from the optimum the observed information keeps the step in ln(sigma) short.
-            information = noise.sigma_information() * max(1.0, np.mean(weights * residuals**2))
+            information = rows.sigma_information * max(1.0, np.mean(rows.squares))
             hessian += of_sigma.T @ (information[:, None] * of_sigma)
         if not (np.isfinite(gradient).all() and np.isfinite(hessian).all()):
             raise SimulationError("the sensitivities are not finite")
@@ -151,15 +157,14 @@ class Objective:
         def surprise(trial: Point) -> np.ndarray:
             assert trial.y is not None
             foreseen = of_y @ (trial.x - point.x)[self.free]
-            return of_y.T @ (weights * (noise.residuals(trial.y, y, sigma) - foreseen))
+            return of_y.T @ (rows.weights * (noise.distances(trial.y, y, sigma) - foreseen))
 
         return Quadratic(gradient, hessian, surprise)
 
     def adjoint_gradient(self, point: Point, accuracy: Accuracy) -> np.ndarray:
         assert point.y is not None and point.sigma is not None and point.solution is not None
-        residuals = self.noise.residuals(self.data, point.y, point.sigma)
-        score = self.weights(residuals) * residuals
-        weights = np.concatenate([-score * self.noise.slope(point.y), 1 - score * residuals])
+        rows = self.noise.derivatives(self.data, point.y, point.sigma)
+        weights = np.concatenate([-rows.score * self.noise.slope(point.y), 1 - rows.squares])
         weights /= np.tile(point.sigma, 2)
         gradient = self.predictor.pull_back(point.solution, point.x, self.free, accuracy, weights)
         return gradient + self.penalty_terms(point.x)[0]

@@ -11,7 +11,8 @@ from scipy.linalg import lapack
 from scipy.special import exprel
 
 from petabval.fitting import Objective
-from petabval.hidden.posterior import Active, Hyper, InputModel, residuals_at
+from petabval.hidden.posterior import Active, Hyper, InputModel
+from petabval.noise.family import Derivatives
 from petabval.simulate import Accuracy, SimulationError
 
 _CACHED_ENTRIES = 100_000
@@ -59,6 +60,7 @@ class Anchor:
     of_sigma: np.ndarray  # of ln(sigma), by the parameters alone
     sigma: np.ndarray
     weights: np.ndarray
+    sigma_information: np.ndarray
     target: np.ndarray  # the residuals that the linear model would have without any input
     log_posterior: float
     _systems: dict[Active, tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=dict)
@@ -72,7 +74,7 @@ class Anchor:
         free = model.mask(tuple(range(len(model.states))) if every_state else hyper.active)
         objective = Objective(model.simulator, free=free, predictor=model.predictor, analytic=False)
         point = objective.evaluate(x, model.accuracy, profile=False)
-        if point.sigma is None:
+        if point.y is None or point.sigma is None:
             raise SimulationError("the model cannot be simulated here")
         try:
             of_y, of_sigma = objective.standardised_jacobians(
@@ -83,21 +85,32 @@ class Anchor:
         if not np.isfinite(of_y).all():
             raise SimulationError("the sensitivities are not finite")
         columns = np.where(free, np.cumsum(free) - 1, -1)
-        residuals, knots = residuals_at(model, point), model.knots[list(hyper.active)].ravel()
-        log_posterior = model.logliks(residuals, point.sigma).sum() + model.log_parameter_prior(x)
+        knots = model.knots[list(hyper.active)].ravel()
+        fit = (model.data, point.y, point.sigma)
+        log_posterior = model.noise.loglik(*fit).sum() + model.log_parameter_prior(x)
         log_posterior += model.log_knot_prior(x, hyper).sum() + model.log_hyper_prior(hyper)
         inputs = of_y[:, columns[knots]] @ x[knots]
-        weights, working = _expand(model, residuals)
+        weights, working = _expand(model, model.noise.derivatives(*fit))
+        on_sigma = 0.75 * objective.noise.derivatives(*fit).sigma_information
         target = working + inputs
         of_sigma = of_sigma[:, columns[model.parameters]]
         anchor = cls(
-            x, hyper, columns, of_y, of_sigma, point.sigma, weights, target, float(log_posterior)
+            x,
+            hyper,
+            columns,
+            of_y,
+            of_sigma,
+            point.sigma,
+            weights,
+            on_sigma,
+            target,
+            float(log_posterior),
         )
         # A draw's own residuals are noisy, so expand the likelihood at the linear model's best fit.
         own = model.coordinates(hyper.active)
         for _ in range(3):
             moved = of_y[:, columns[own]] @ (anchor.gaussian(model, hyper).mean - x[own])
-            weights, working = _expand(model, residuals - moved)
+            weights, working = _expand(model, model.noise.derivatives(*fit, moved))
             anchor = replace(anchor, weights=weights, target=working + moved + inputs, _systems={})
         return anchor
 
@@ -136,7 +149,7 @@ class Anchor:
             reach = np.minimum(prior.sd, _REACH * model.space.decade(self.x))
             precision[own, own] += np.diag((curvature + reach**-2)[model.parameters])
             precision[own, own] += self.of_sigma.T @ (
-                model.noise.sigma_information()[:, None] * 0.75 * self.of_sigma
+                self.sigma_information[:, None] * self.of_sigma
             )
             gradient[own] -= slope[model.parameters]
             precision[np.diag_indices_from(precision)] *= (
@@ -182,9 +195,8 @@ def crowding(centres: np.ndarray, factors: np.ndarray) -> np.ndarray:
     return np.exp(-0.25 * distances).sum(axis=1)
 
 
-def _expand(model: InputModel, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _expand(model: InputModel, rows: Derivatives) -> tuple[np.ndarray, np.ndarray]:
     """Weights and residuals of a least-squares problem with the likelihood's slope."""
-    exact = model.weights(residuals)
     # The Student-t's mean curvature, and less for the rows that it treats as outliers.
-    weights = np.minimum(exact, 1) * (2 * model.shape + 1) / (2 * model.shape + 2)
-    return weights, exact * residuals / weights
+    weights = np.clip(rows.weights, 1e-12, 1) * (2 * model.shape + 1) / (2 * model.shape + 2)
+    return weights, rows.score / weights

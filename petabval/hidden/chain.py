@@ -43,7 +43,7 @@ class ChainState:
 class _Position:
     x: np.ndarray
     solution: Solution
-    residuals: np.ndarray
+    y: np.ndarray
     sigma: np.ndarray
     logliks: np.ndarray
     log_density: float  # of the data and the parameters
@@ -103,14 +103,9 @@ class Chain:
         except SimulationError:
             return None
         y, sigma = model.predictor.observe(solution, x)
-        residuals = model.noise.residuals(model.data, y, sigma)
-        logliks = model.logliks(residuals, sigma)
+        logliks = model.noise.loglik(model.data, y, sigma)
         density = float(logliks.sum()) + model.log_parameter_prior(x)
-        return (
-            _Position(x, solution, residuals, sigma, logliks, density)
-            if np.isfinite(density)
-            else None
-        )
+        return _Position(x, solution, y, sigma, logliks, density) if np.isfinite(density) else None
 
     def _log_target(self, position: _Position, hyper: Hyper) -> float:
         return position.log_density + float(self.model.log_knot_prior(position.x, hyper).sum())
@@ -189,8 +184,8 @@ class Chain:
     def _drift(self, position: _Position, factor: np.ndarray) -> np.ndarray:
         """The whitened Newton step: the true residuals, through the anchor's Jacobian."""
         model, anchor, hyper = self.model, self.atlas.anchors[self._anchor], self.hyper
-        score = model.weights(position.residuals) * position.residuals
-        gradient = (score * anchor.sigma / position.sigma) @ anchor.linear_system(
+        rows = model.noise.derivatives(model.data, position.y, position.sigma)
+        gradient = (rows.score * anchor.sigma / position.sigma) @ anchor.linear_system(
             model, hyper.active
         )[0]
         knots = position.x[model.knots[list(hyper.active)]].reshape(-1, model.n_steps)
@@ -198,7 +193,7 @@ class Chain:
             knots @ model.knot_precision() / hyper.variances[:, None]
         ).ravel()
         if len(factor) > knots.size:
-            gradient[knots.size :] += (score * position.residuals - 1) @ anchor.of_sigma
+            gradient[knots.size :] += (rows.squares - 1) @ anchor.of_sigma
             gradient[knots.size :] -= model.prior.slope_and_curvature(position.x)[0][
                 model.parameters
             ]

@@ -12,7 +12,7 @@ import numpy as np
 from petabval.fitting import Objective
 from petabval.fitting.descent import Goal, descend
 from petabval.fitting.objective import Point
-from petabval.hidden.posterior import InputModel, residuals_at
+from petabval.hidden.posterior import InputModel
 from petabval.simulate import Accuracy, SimulationError
 
 _ROUNDING = 1e-3  # of the cusp of |u|
@@ -89,10 +89,12 @@ def _cross_validate(
 ) -> tuple[tuple[float, float], np.ndarray]:
     """The sparsest alphas within one standard error of the best, and the linear model's fit."""
     point = objective.evaluate(x, model.accuracy, profile=False)
-    if point.y is None:
+    if point.y is None or point.sigma is None:
         raise SimulationError("the model cannot be simulated")
     jacobian, _ = objective.standardised_jacobians(point, Accuracy.PROBE)
-    target = residuals_at(model, point) + jacobian[:, objective.at] @ x[objective.knots]
+    jacobian *= objective.noise.residual_slopes(point.y, point.sigma)[:, None]
+    residuals = objective.noise.residuals(objective.data, point.y, point.sigma)
+    target = residuals + jacobian[:, objective.at] @ x[objective.knots]
     base = (0.5 * model.space.decade(x))[objective.free] ** -2
 
     def solve(

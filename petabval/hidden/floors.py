@@ -48,7 +48,8 @@ def _scatter(objective: Objective, point: Point) -> dict[int, float]:
     assert point.y is not None and point.sigma is not None
     design, noise = objective.simulator.design, objective.noise
     order = np.lexsort((design.rows["time"], design.series))
-    residuals = noise.residuals(objective.data, point.y, noise.sd(point.sigma))
+    order = order[~noise.censored[order]]
+    residuals = noise.distances(objective.data, point.y, noise.sd(point.sigma))
     series, squares = design.series[order], np.diff(residuals[order], 2) ** 2 / 6
     shares = noise_shares(objective, point)[order][1:-1] * (series[:-2] == series[2:])[:, None]
     return {

@@ -110,7 +110,8 @@ def _sensitivities(
     def at(accuracy: Accuracy) -> tuple[np.ndarray, np.ndarray]:
         of_states = predictor.solve(x, accuracy, free).d_outputs
         assert of_states is not None
-        return objective.standardised_jacobians(point, accuracy)[0], of_states
+        of_y, _ = objective.standardised_jacobians(point, accuracy)
+        return np.sqrt(objective.information(x)[0])[:, None] * of_y, of_states
 
     try:
         return at(Accuracy.PROBE)

@@ -9,7 +9,7 @@ import numpy as np
 from petabval.fitting.descent import Goal, descend
 from petabval.hidden.anchor import Anchor, solve_lower
 from petabval.hidden.floors import NOISE_POWER
-from petabval.hidden.posterior import Active, Hyper, InputModel, InputObjective, residuals_at
+from petabval.hidden.posterior import Active, Hyper, InputModel, InputObjective
 from petabval.parallel import Plan, Shared
 from petabval.simulate import SimulationError
 
@@ -174,10 +174,13 @@ def _update_noise(model: InputModel, anchor: Anchor, held: np.ndarray) -> np.nda
     leverage = anchor.weights * (
         solve_lower(anchor.gaussian(model, anchor.hyper).factor, jacobian.T) ** 2
     ).sum(axis=0)
-    residuals = residuals_at(model, model.plain.evaluate(x, model.accuracy))
+    point = model.plain.evaluate(x, model.accuracy)
+    assert point.y is not None and point.sigma is not None
+    rows = model.noise.derivatives(model.data, point.y, point.sigma)
     slopes = anchor.of_sigma[:, held[model.parameters]]
     share = np.abs(slopes) / np.abs(slopes).max(axis=0)
-    squares, freedom = (model.weights(residuals) * residuals**2) @ share, (1 - leverage) @ share
+    unseen = 1 - rows.information  # a censored row counts by what it tells
+    squares, freedom = np.maximum(rows.squares - unseen, 0) @ share, (1 - unseen - leverage) @ share
     free, floored = (
         np.sqrt(squares / np.maximum(freedom - lost, 0.5)) for lost in (0, NOISE_POWER)
     )

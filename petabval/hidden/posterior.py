@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from petabval.fitting import Objective
-from petabval.fitting.objective import Point, tied_parameters
+from petabval.fitting.objective import tied_parameters
 from petabval.hidden.augment import Augmented
 from petabval.hidden.floors import Floor, log_floor_prior, noise_shares
 from petabval.hidden.prior import (
@@ -17,7 +17,7 @@ from petabval.hidden.prior import (
     squared_steps,
     step_variance,
 )
-from petabval.noise import student_log_density, student_weights
+from petabval.noise import NORMAL, Student
 from petabval.simulate import Accuracy, Predictor, Simulator
 
 Active = tuple[int, ...]  # the visible states whose switch is on, in order
@@ -50,7 +50,10 @@ class InputModel:
         self.simulator = simulator = Simulator(augmented.problem)
         design, self.space = simulator.design, simulator.space
         self.predictor = Predictor(simulator, design.rows)
-        self.data, self.noise = design.data, design.noise
+        self.data = design.data
+        # Other families have heavy tails of their own.
+        is_normal = design.noise.families.get(NORMAL, False)
+        self.noise = design.noise.with_family(Student(2 * shape), is_normal)
         self.all_knots = np.vectorize(self.space.index.get, otypes=[int])(augmented.knot_ids)
         # An input can be seen if it reaches an observable through any chain of influence.
         self.visible = self.predictor.dynamic[self.all_knots].max(axis=(1, 2))
@@ -77,7 +80,6 @@ class InputModel:
         self._floored = np.flatnonzero(self.floors)
         self._floor_powers = np.array([floor.power for floor in every])[self._floored]
         self._has_priors = bool(self.prior.informative.any())
-        self._has_laplace = bool(self.noise.laplace.any())
 
     @property
     def fitting_accuracy(self) -> Accuracy:
@@ -104,21 +106,6 @@ class InputModel:
         on = self.knots[list(active)]
         kept[on] = x[on]
         return kept
-
-    def logliks(self, residuals: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-        """Student-t, up to a constant. Laplace observables keep their own density."""
-        student = student_log_density(residuals, sigma, self.shape)
-        if not self._has_laplace:
-            return student
-        return np.where(self.noise.laplace, self.noise.log_density(residuals, sigma), student)
-
-    def weights(self, residuals: np.ndarray) -> np.ndarray:
-        student = student_weights(residuals, self.shape)
-        return (
-            np.where(self.noise.laplace, self.noise.weights(residuals), student)
-            if self._has_laplace
-            else student
-        )
 
     def in_bounds(self, x: np.ndarray) -> bool:
         return bool((self.prior.lower <= x).all() and (x <= self.prior.upper).all())
@@ -168,7 +155,8 @@ class InputObjective(Objective):
         """
         free = model.mask(hyper.active) & ~held
         super().__init__(model.simulator, free=free, predictor=model.predictor, analytic=not robust)
-        self._model, self._robust = model, robust
+        if robust:
+            self.noise = model.noise
         if near is not None:
             self._centre = near
             self._pull = (0.3 * model.space.decade(near)) ** -2 * model.plain.free
@@ -176,14 +164,6 @@ class InputObjective(Objective):
         self._precision = block_diag(
             np.zeros((0, 0)), *(model.knot_precision() / v for v in hyper.variances)
         )
-
-    def logliks(self, y: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-        if not self._robust:
-            return super().logliks(y, sigma)
-        return self._model.logliks(self.noise.residuals(self.data, y, sigma), sigma)
-
-    def weights(self, residuals: np.ndarray) -> np.ndarray:
-        return self._model.weights(residuals) if self._robust else super().weights(residuals)
 
     def penalty(self, x: np.ndarray) -> float:
         knots = x[self._knots]
@@ -195,8 +175,3 @@ class InputObjective(Objective):
         gradient[at] += self._precision @ x[self._knots]
         hessian[np.ix_(at, at)] += self._precision
         return gradient, hessian
-
-
-def residuals_at(model: InputModel, point: Point) -> np.ndarray:
-    assert point.y is not None and point.sigma is not None
-    return model.noise.residuals(model.data, point.y, point.sigma)

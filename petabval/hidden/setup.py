@@ -62,7 +62,7 @@ def loosest_accuracy(objective: Objective, x: np.ndarray) -> Accuracy:
     for accuracy in (Accuracy.SAMPLE, Accuracy.SEARCH):
         loose = objective.evaluate(x, accuracy, profile=False)
         if loose.y is not None and exact.y is not None and exact.sigma is not None:
-            error = objective.noise.residuals(loose.y, exact.y, exact.sigma)
+            error = objective.noise.distances(loose.y, exact.y, exact.sigma)
             if error @ error < 0.05**2:
                 return _impatient(objective, x, accuracy)
     return Accuracy.FINE

@@ -10,6 +10,7 @@ import pandas as pd
 from petabval.hidden.interactions import effect_signs, find_interactions
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.sampler import Draws
+from petabval.problem import censoring
 from petabval.sbml.system import System
 from petabval.simulate import SimulationError
 from petabval.simulate.trajectories import Trajectories
@@ -104,9 +105,8 @@ class Summaries:
         """`before` is the best fit without inputs."""
         plain, after = self.model.predictor.predict(before), self._interval(simulated.y)
         table = self.model.augmented.problem.measurements()
-        table = table[
-            [name for name in table if name.endswith("Id") or name in ("time", "measurement")]
-        ]
+        kept = ("time", "measurement", *censoring.COLUMNS)
+        table = table[[name for name in table if name.endswith("Id") or name in kept]]
         sigmas = {"sigma_before": plain.sigma, "sigma": simulated.sigma.mean(axis=0)}
         return table.assign(
             simulation_before=plain.y, simulation=after.pop("mean"), **after, **sigmas

@@ -28,7 +28,7 @@ class Panel:
     x_label: str
     y_label: str
     curves: Sequence[Curve]
-    data: Curve | None = None
+    data: Curve | None = None  # a point whose lower and upper differ is censored
     categories: Sequence[str] = field(default=())  # names for x = 0, 1, ... in place of times
     logarithmic: bool = False
     zero_line: bool = False
@@ -41,15 +41,34 @@ def panel_grid(panels: Sequence[Panel], columns: int = 4) -> Figure:
     for ax, panel in zip(axes, panels, strict=True):
         for curve in panel.curves:
             handles[curve.label] = _draw_curve(ax, curve, labels.index(curve.label), panel)
-        if (data := panel.data) is not None:
-            dense = len(data.x) > _DENSE
-            (handles[data.label],) = ax.plot(
-                data.x, data.y, ".", color="black", markersize=1 if dense else 4, rasterized=dense
-            )
+        if panel.data is not None:
+            handles |= _draw_data(ax, panel.data)
         _finish(ax, panel)
     names = [shorten(label, 40) for label in handles]
     figure.legend(list(handles.values()), names, loc="upper center", ncols=min(len(names), 6))
     return figure
+
+
+def _draw_data(ax: Axes, data: Curve) -> dict[str, Any]:
+    """A triangle at a limit points to where the value lies, and a bar spans an interval."""
+    lower = data.y if data.lower is None else data.lower
+    upper = data.y if data.upper is None else data.upper
+    dense, below, above = len(data.x) > _DENSE, np.isinf(lower), np.isinf(upper)
+    style: dict[str, Any] = {"color": "black", "markersize": 1 if dense else 4, "rasterized": dense}
+    marks = {
+        data.label: (lower == upper, ".", "full"),
+        "below limit": (below, "v", "none"),
+        "above limit": (above, "^", "none"),
+    }
+    handles: dict[str, Any] = {
+        label: ax.plot(data.x[rows], data.y[rows], marker, fillstyle=fill, **style)[0]
+        for label, (rows, marker, fill) in marks.items()
+        if rows.any()
+    }
+    if (rows := (lower < upper) & ~below & ~above).any():
+        spans = (data.x[rows], lower[rows], upper[rows])
+        handles["interval"] = ax.vlines(*spans, color="black", linewidth=1, rasterized=dense)
+    return handles
 
 
 def _draw_curve(ax: Axes, curve: Curve, index: int, panel: Panel) -> Any:

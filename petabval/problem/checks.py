@@ -29,9 +29,12 @@ def _check_measurements(problem: Problem) -> None:
     start = {label: e.start for label, e in design.experiments.items()}
     wanted = rows["observable"].map({k: len(o.placeholders) for k, o in design.observables.items()})
     faults = {
-        "the measurement is infinite": ~np.isfinite(design.data),
+        "the measurement is infinite": ~np.isfinite(design.reported),
         "the measurement must be positive, since its observable is on a log scale": (
             design.noise.logarithmic & (design.data <= 0)
+        ),
+        "the censoring bound must be positive, since its observable is on a log scale": (
+            design.noise.logarithmic & ((design.reported <= 0) | (design.noise.upper <= 0))
         ),
         "the time is before the start of its experiment": (
             rows["time"] < rows["experiment"].map(start)

@@ -8,7 +8,8 @@ import pandas as pd
 import sympy as sp
 
 from petabval.formulas import names_in
-from petabval.noise import LOG_FACTORS, Noise
+from petabval.noise import FAMILIES, LOG_FACTORS, Noise, Scales
+from petabval.problem import censoring
 from petabval.problem.priors import Prior
 
 Changes = tuple[tuple[str, sp.Expr], ...]
@@ -31,7 +32,7 @@ class Observable:
     formula: sp.Expr
     sigma: sp.Expr
     transformation: str
-    laplace: bool
+    distribution: str
     placeholders: tuple[str, ...]  # the observable's, then the noise's
 
 
@@ -64,8 +65,8 @@ class Experiment:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    # Columns: observable, experiment, time, measurement, and overrides (a tuple of
-    # numbers and ids, one for each placeholder).
+    # Columns: observable, experiment, time, lower and upper (which are both the measurement,
+    # unless it is censored), and overrides (a tuple of numbers and ids, one for each placeholder).
     rows: pd.DataFrame
     experiments: dict[str, Experiment]
     observables: dict[str, Observable]
@@ -82,14 +83,22 @@ class Design:
 
     @cached_property
     def data(self) -> np.ndarray:
-        return self.rows["measurement"].to_numpy(float)
+        """The measurements, with NaN for those that are censored."""
+        return np.where(self.noise.censored, np.nan, self.noise.lower)
+
+    @cached_property
+    def reported(self) -> np.ndarray:
+        """The measurements, with limits for those that are censored. It gives sizes, not fits."""
+        return censoring.reported(self.noise.lower, self.noise.upper)
 
     @cached_property
     def noise(self) -> Noise:
         observables = [self.observables[name] for name in self.rows["observable"].tolist()]
         return Noise(
-            np.array([LOG_FACTORS[o.transformation] for o in observables]),
-            np.array([o.laplace for o in observables], dtype=bool),
+            Scales(np.array([LOG_FACTORS[o.transformation] for o in observables])),
+            np.array([FAMILIES[o.distribution] for o in observables]),
+            self.rows["lower"].to_numpy(float),
+            self.rows["upper"].to_numpy(float),
         )
 
     @cached_property

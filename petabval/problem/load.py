@@ -13,7 +13,7 @@ import yaml
 
 import petab_problems
 from petabval.errors import InputError, listing
-from petabval.problem import archive, cells
+from petabval.problem import archive, cells, censoring
 from petabval.problem.checks import check_problem
 from petabval.problem.problem import FORMATS, Problem
 from petabval.sbml.system import read_system
@@ -165,6 +165,8 @@ def _checked(problem: Problem, source: str) -> Problem:
     table = problem.tables["measurement"]
     if "modelId" in table:  # there is one model, and it is written under a fixed id
         table = table.drop(columns="modelId")
+    censoring.check(table)
+    table = censoring.without_placeholders(table)
     missing = table["measurement"].isin(cells.MISSING).to_numpy()
     problem = problem.with_tables(measurement=table)
     if missing.all():

@@ -14,7 +14,7 @@ import yaml
 
 from petabval.errors import InputError
 from petabval.formulas import names_in
-from petabval.problem import cells, v1, v2
+from petabval.problem import cells, censoring, v1, v2
 from petabval.problem.cells import Tables
 from petabval.problem.design import Design, Parameter
 from petabval.sbml.system import System, read_system
@@ -55,13 +55,15 @@ class Problem:
             cells.column(table, name, lambda cell: () if cell in unset else values(cell))
             for name in ("observableParameters", "noiseParameters")
         )
+        lower, upper = censoring.bounds(table)
         rows = {
             "observable": cells.column(
                 table, "observableId", cells.known_id(observables, "observable")
             ),
             "experiment": labels,
             "time": cells.column(table, "time", cells.to_number),
-            "measurement": cells.column(table, "measurement", cells.to_number),
+            "lower": lower,
+            "upper": upper,
             "overrides": [a + b for a, b in zip(first, second, strict=True)],
         }
         aliases = self.format.aliases(self.tables)
@@ -106,7 +108,7 @@ class Problem:
         return self.format.to_petab(self.sbml, self.tables)
 
     def measurements(self) -> pd.DataFrame:
-        """The measurement table, with numbers for times and values."""
+        """The measurement table, with numbers for times and values. Censored values are NaN."""
         table = self.tables["measurement"].reset_index(drop=True).astype(str)
         return table.assign(time=self.design.rows["time"], measurement=self.design.data)
 
@@ -114,8 +116,9 @@ class Problem:
         return replace(self, tables={**self.tables, **tables})
 
     def with_data(self, values: np.ndarray) -> "Problem":
+        """Other values, censored at the problem's own limits."""
         table = self.tables["measurement"]
-        return self.with_tables(measurement=table.assign(measurement=list(map(str, values))))
+        return self.with_tables(measurement=censoring.with_values(table, np.asarray(values)))
 
     def with_known_noise(self, sigma: np.ndarray) -> "Problem":
         """Give each measurement a fixed sigma, in place of the problem's own noise formulas."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import sympy as sp
 
+from petabval import noise
 from petabval.errors import InputError
 from petabval.formulas import names_in, number, symbol
 from petabval.problem import cells
@@ -112,14 +113,13 @@ def observables(tables: Tables) -> dict[str, Observable]:
         column(table, "observableFormula", cells.to_formula),
         column(table, "noiseFormula", cells.to_formula),
         column(table, "observableTransformation", cells.one_of("lin", "log", "log10")),
-        column(table, "noiseDistribution", cells.one_of("normal", "laplace")),
+        column(table, "noiseDistribution", cells.one_of(*noise.FAMILIES)),
         strict=True,
     ):
         placeholders = _placeholders("observable", name, formula, sigma)
         placeholders += _placeholders("noise", name, sigma)
-        laplace = distribution == "laplace"
         found[name] = Observable(
-            title or name, formula, sigma, transformation, laplace, placeholders
+            title or name, formula, sigma, transformation, distribution, placeholders
         )
     return found
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import sympy as sp
 
+from petabval import noise
 from petabval.errors import InputError
 from petabval.problem import cells
 from petabval.problem.cells import Tables, column
@@ -120,7 +121,7 @@ def _experiment(
 
 def observables(tables: Tables) -> dict[str, Observable]:
     table = tables["observable"]
-    kinds = [scale + kind for scale in ("", "log-", "log10-") for kind in ("normal", "laplace")]
+    kinds = [scale + kind for scale in ("", "log-", "log10-") for kind in noise.FAMILIES]
     found = {}
     for name, title, formula, sigma, distribution, first, second in zip(
         cells.unique_ids(table, "observableId"),
@@ -133,9 +134,8 @@ def observables(tables: Tables) -> dict[str, Observable]:
         strict=True,
     ):
         scale, _, kind = distribution.rpartition("-")
-        laplace = kind == "laplace"
         found[name] = Observable(
-            title or name, formula, sigma, scale or "lin", laplace, first + second
+            title or name, formula, sigma, scale or "lin", kind, first + second
         )
     return found
 

@@ -53,7 +53,8 @@ class Screen:
             raise SimulationError("the unedited model cannot be simulated here")
         reach = np.minimum(objective.prior.sd, 0.5 * objective.space.decade(self.x))[objective.free]
         jacobian, _ = objective.standardised_jacobians(point, Accuracy.SEARCH)
-        return point.y, point.sigma, Nuisance(jacobian * reach)
+        slopes = objective.noise.residual_slopes(point.y, point.sigma)
+        return point.y, point.sigma, Nuisance(slopes[:, None] * jacobian * reach)
 
     def _misfit(self, y: np.ndarray) -> np.ndarray:
         _, sigma, refit = self._linear
@@ -78,13 +79,9 @@ class Screen:
             bench.mask(keys),
             Accuracy.PROBE,
         ).dy
-        responses = dict(
-            zip(
-                names,
-                refit.beyond(dy * (self.objective.noise.slope(y) / sigma)[:, None]).T,
-                strict=True,
-            )
-        )
+        noise = self.objective.noise
+        slopes = noise.residual_slopes(y, sigma) * noise.slope(y) / sigma
+        responses = dict(zip(names, refit.beyond(dy * slopes[:, None]).T, strict=True))
         misfit, leads = self._misfit(y), []
         for edit in edits:
             change = edit.change or {edit.process: 1 if edit.kind == "activate" else -1}

@@ -43,7 +43,7 @@ def series_plots(
     A time course has its own panel. The single points of an observable share one.
     """
     design, first = problem.design, next(iter(curves.values()))
-    rows = design.rows.iloc[first.index]
+    rows = design.rows.assign(reported=design.reported).iloc[first.index]
     times = rows["time"].where(np.isfinite(rows["time"]))
     is_course = (times.groupby(design.series[rows.index]).transform("nunique") > 1) & times.notna()
     groups = [
@@ -53,8 +53,9 @@ def series_plots(
         )
     ]
     if len(groups) > MAX_PANELS:
-        misfit = (rows["measurement"] - first["simulation"]).abs().fillna(np.inf)
-        size = rows["measurement"].abs().groupby(rows["observable"]).transform("max")
+        nearest = first["simulation"].clip(rows["lower"], rows["upper"])
+        misfit = (nearest - first["simulation"]).abs().fillna(np.inf)
+        size = rows["reported"].abs().groupby(rows["observable"]).transform("max")
         order = np.argsort([-(misfit / size)[part.index].mean() for part in groups])
         caption += f" Of {len(groups)} panels, these are the {MAX_PANELS} with the largest errors."
         groups = [groups[i] for i in sorted(order[:MAX_PANELS])]
@@ -81,7 +82,7 @@ def _panel(
         x_label=time_label(problem) if is_course else "condition",
         y_label=observable.name,
         curves=drawn,
-        data=Curve("data", x, part["measurement"].to_numpy()),
+        data=Curve("data", x, *(part[name].to_numpy() for name in ("reported", "lower", "upper"))),
         categories=[design.experiments[label].name for label in labels],
         logarithmic=observable.transformation != "lin",
     )

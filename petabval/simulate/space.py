@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from petabval.noise import LOG_FACTORS, Noise
+from petabval.noise import LOG_FACTORS, Scales
 from petabval.problem.design import Parameter
 
 _FAR = 1e8  # stands in for an infinite bound
@@ -16,7 +16,7 @@ class Space:
         self.ids = [p.id for p in parameters]
         self.index = {name: i for i, name in enumerate(self.ids)}
         factors = np.array([LOG_FACTORS[p.scale] for p in parameters], dtype=float)
-        self._scales = Noise(factors, np.zeros(len(factors), dtype=bool))
+        self._scales = Scales(factors)
         self.logarithmic = self._scales.logarithmic
         lower, upper, nominal = (
             np.array([getattr(p, name) for p in parameters], dtype=float)

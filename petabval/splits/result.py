@@ -94,7 +94,7 @@ def split(
 
 def align(problems: Sequence[Problem]) -> list[Problem]:
     """Put the rivals' measurements in the order of the first's. They must be the same."""
-    columns = ["observable", "experiment", "time", "measurement"]
+    columns = ["observable", "experiment", "time", "lower", "upper"]
     first, *others = problems
     reference = first.design.rows[columns].sort_values(columns, kind="stable")
     aligned = [first]

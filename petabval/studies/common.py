@@ -52,7 +52,7 @@ def relative_sigma(problem: Problem, share: float, sizes: np.ndarray) -> np.ndar
         pd.Series(np.abs(sizes)).groupby(design.rows["observable"]).transform("max").to_numpy()
     )
     linear = np.maximum(np.abs(sizes), _FLOOR * np.where(largest > 0, largest, 1))
-    sd = share * np.where(design.noise.logarithmic, design.noise.log_factor, linear)
+    sd = share * np.where(design.noise.logarithmic, design.noise.scales.log_factor, linear)
     return sd / design.noise.sd(np.ones(len(sd)))
 
 

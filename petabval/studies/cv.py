@@ -217,10 +217,9 @@ def _fit_and_test(
             train, np.where(np.isnan(space.nominal), train.prior.centre, space.nominal), _GOAL
         )
         held_out = predict_rows(train, test, [point.x], None)
-        series, data, rows = design.series[test], design.data[test], design.rows.iloc[test]
-        errors = percentage_errors(series, data, held_out.y).fillna(
-            np.inf
-        )  # a failure is the worst error
+        series, data, rows = design.series[test], design.reported[test], design.rows.iloc[test]
+        # A failure is the worst error.
+        errors = percentage_errors(design, test, held_out.y).fillna(np.inf)
         apart = (
             pd.Series()
             if true_y is None
@@ -255,7 +254,7 @@ def _fit_and_test(
 def _accuracy(train: Objective, x: np.ndarray) -> Rows:
     space, free = train.space, train.free
     estimate, truth = space.linear(x)[free], space.linear(space.nominal)[free]
-    sd = Uncertainty.of(train, *standardised_jacobians(train, x)).sd * space.slope(x)[free]
+    sd = Uncertainty.of(train, x, *standardised_jacobians(train, x)).sd * space.slope(x)[free]
     columns = {"parameterId": np.array(space.ids, dtype=object)[free], "estimate": estimate}
     columns |= {"bias": 100 * np.abs(estimate / truth - 1), "sd": 100 * np.abs(sd / estimate)}
     return list(pd.DataFrame(columns).to_dict("records"))

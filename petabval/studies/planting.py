@@ -139,9 +139,8 @@ class Case:
 
     def applied_to(self, problem: Problem) -> Problem:
         """`problem` is the subject's, perhaps with more in its model."""
-        table = problem.tables["measurement"].assign(
-            measurement=list(map(str, self.data)), noiseParameters=list(map(str, self.sigma))
-        )
+        table = problem.with_data(self.data).tables["measurement"]
+        table = table.assign(noiseParameters=list(map(str, self.sigma)))
         problem = problem.with_tables(measurement=table)
         if not self.options.estimate:
             return problem.with_fixed(self.values)

@@ -48,7 +48,8 @@ def predict_held_out(
 ) -> HeldOut:
     """`fits` are the best fit and those as good. `jacobians` are the training rows', if known."""
     train = training.value
-    uncertainty = Uncertainty.of(train, *(jacobians or standardised_jacobians(train, fits[0])))
+    jacobians = jacobians or standardised_jacobians(train, fits[0])
+    uncertainty = Uncertainty.of(train, fits[0], *jacobians)
     return predict_rows(train, test_rows, fits, uncertainty, deadline)
 
 
@@ -98,7 +99,7 @@ def predict_rows(
                     )
                 sd[at] = np.sqrt(objective.noise.sd(point.sigma) ** 2 + variance * point.sigma**2)
             else:  # the sensitivities are blind to another optimum that is as good
-                flagged[at] |= np.abs(objective.noise.residuals(point.y, y[at], sd[at])) > 2
+                flagged[at] |= np.abs(objective.noise.distances(point.y, y[at], sd[at])) > 2
     status = np.full(len(x), "undetermined")
     status[np.flatnonzero(train.free)[~uncertainty.undetermined if uncertainty else ...]] = "fitted"
     status[own] = "calibrated"
@@ -132,7 +133,8 @@ def _carry_uncertainty(
     shared, own = jacobian[:, trained[both.free]], jacobian[:, part.free[both.free]]
     rests_on_unseen = shared[:, uncertainty.unseen].any(axis=1)
     if own.size:  # calibration absorbs whatever its own parameters can mimic
-        shared = shared - own @ np.linalg.lstsq(own, shared, rcond=1e-8)[0]
+        weights = np.sqrt(part.information(x)[0])[:, None]
+        shared = shared - own @ np.linalg.lstsq(weights * own, weights * shared, rcond=1e-8)[0]
         rests_on_unseen &= np.abs(shared[:, uncertainty.unseen]).max(axis=1, initial=0) > 1e-3
     return uncertainty.variance(shared), rests_on_unseen | (
         uncertainty.variance(shared, flat_only=True) > 1

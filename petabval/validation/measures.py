@@ -2,16 +2,21 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from petabval.noise import NORMAL, Noise
 from petabval.problem.design import Design
 
+_EM_STEPS = 200
 
-def percentage_errors(series: np.ndarray, data: np.ndarray, y: np.ndarray) -> pd.Series:
-    """PE of each series (one observable in one condition): 100 sum (x - x_hat)^2 / sum x^2."""
-    squares = (
-        pd.DataFrame({"error": (data - y) ** 2, "size": data**2}).groupby(series).sum(skipna=False)
-    )
+
+def percentage_errors(design: Design, rows: np.ndarray, y: np.ndarray) -> pd.Series:
+    """PE of each series (one observable in one condition): 100 sum (x - x_hat)^2 / sum x^2.
+
+    A censored row's error is how far the prediction lies outside its bounds.
+    """
+    nearest = np.clip(y, design.noise.lower[rows], design.noise.upper[rows])
+    terms = pd.DataFrame({"error": (nearest - y) ** 2, "size": design.reported[rows] ** 2})
+    squares = terms.groupby(design.series[rows]).sum(skipna=False)
     return (100 * squares["error"] / squares["size"])[squares["size"] > 0]
 
 
@@ -31,16 +36,37 @@ def separations(
 
 def baseline_loglik(design: Design, train_rows: np.ndarray, test_rows: np.ndarray) -> np.ndarray:
     """Of the held-out rows, predicted by the training mean and SD of their observable."""
-    values = design.noise.transform(design.data)
+    noise = design.noise.with_family(NORMAL)
     observed = design.rows["observable"].to_numpy(object)
     loglik = np.empty(len(test_rows))
     for name in dict.fromkeys(observed[test_rows]):
         own = observed[test_rows] == name
-        known, charge = values[train_rows[observed[train_rows] == name]], 0.0
-        if len(known) < 2 or not np.ptp(
-            known
-        ):  # calibrated on the rows themselves, at the usual price
-            known, charge = values[observed == name], 2 / own.sum()
-        sd = (np.std(known, ddof=1) if len(known) > 1 else 0) or abs(known[0]) or 1.0
-        loglik[own] = stats.norm.logpdf(values[test_rows[own]], known.mean(), sd) - charge
-    return loglik + np.log(design.noise[test_rows].slope(design.data[test_rows]))
+        known, charge = train_rows[observed[train_rows] == name], 0.0
+        if len(np.unique(design.reported[known])) < 2:
+            # Calibrated on the rows themselves, at the usual price.
+            known, charge = np.flatnonzero(observed == name), 2 / own.sum()
+        mean, sd = _mean_and_sd(noise[known], design.reported[known])
+        rows = test_rows[own]
+        loglik[own] = noise[rows].loglik(design.data[rows], *_constant(noise[rows], mean, sd))
+        loglik[own] -= charge
+    return loglik
+
+
+def _mean_and_sd(noise: Noise, reported: np.ndarray) -> tuple[float, float]:
+    """On the transformed scale. Censored values enter by expectation-maximisation."""
+    values, n = noise.transform(reported), len(reported)
+    mean, sd = values.mean(), (np.std(values, ddof=1) if np.ptp(values) else abs(values[0])) or 1.0
+    least = 0.1 * sd  # limits alone need not bound the SD from below
+    for _ in range(_EM_STEPS if noise.is_censored and n > 1 else 0):
+        rows = noise.derivatives(reported, *_constant(noise, mean, sd))
+        shift = rows.score.mean()
+        factor = np.sqrt(max(rows.squares.sum() - n * shift**2, 0) / (n - 1))
+        mean, sd = mean + shift * sd, max(factor * sd, least)
+        if abs(shift) + abs(factor - 1) < 1e-4:
+            break
+    return mean, sd
+
+
+def _constant(noise: Noise, mean: float, sd: float) -> tuple[np.ndarray, np.ndarray]:
+    ones = np.ones(len(noise.family))
+    return noise.scales.untransform(mean * ones), sd * ones

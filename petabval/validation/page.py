@@ -221,10 +221,14 @@ def _methods(result: "CrossValidation") -> str:
         f" {blocks}"
         f" was significant at {ALPHA} after Holm's correction."
     )
+    censored = ""
+    if next(iter(result.models.values())).design.noise.is_censored:
+        censored = " A censored measurement counted with the probability of its interval."
     return (
         "Predictive performance was assessed by cross-validation (Hasdemir et al. 2015) in"
         f" {scores['fold'].nunique()} folds, split by {run['split']['by']}. {fitting} Models were"
         " scored by the summed log-likelihood of held-out data under their own noise models."
+        f"{censored}"
         " Parameters specific to held-out data were calibrated at a charge of one unit each, or"
         f" integrated out if they were noise levels.{comparison * (len(result.ranking) > 1)}"
         f" {result.software()}"

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from petabval.problem import Problem
 from petabval.simulate import Accuracy
@@ -95,12 +94,9 @@ class Scoring:
     def interval(self, model: int) -> tuple[np.ndarray, np.ndarray]:
         """The central 95 % of a new measurement."""
         noise = self.problems[model].design.noise[self.rows]
-        quantile = np.where(
-            noise.laplace, stats.laplace.ppf(0.975) / np.sqrt(2), stats.norm.ppf(0.975)
-        )
         centre = noise.transform(self.held_out(model, "y"))
-        reach = quantile * self.held_out(model, "sd")
-        return noise.untransform(centre - reach), noise.untransform(centre + reach)
+        reach = noise.reach(self.held_out(model, "sd"), 0.95)
+        return noise.scales.untransform(centre - reach), noise.scales.untransform(centre + reach)
 
     def adequacy(self, model: int) -> tuple[str, list[Check]]:
         design, outcome = self.problems[model].design, self.outcomes[model]
@@ -109,9 +105,8 @@ class Scoring:
         usable = self.scored & converged & ~np.isnan(y) & ~self.held_out(model, "undetermined")
         # With the parameters' uncertainty, so that a vague fit is not held against the model.
         noise, sd = design.noise[self.rows], self.held_out(model, "sd")
-        predictive = noise.loglik(data, y, sd / noise.sd(np.ones(len(sd)))) - self.held_out(
-            model, "charge"
-        )
+        sigma = sd / noise.sd(np.ones(len(sd)))
+        predictive = noise.loglik(data, y, sigma) - self.held_out(model, "charge")
         # The mean of an observable that is held out whole has seen the answer, so is no rival.
         observed = design.rows["observable"].to_numpy(object)
         fair = np.concatenate(
@@ -120,14 +115,17 @@ class Scoring:
         gain = float((predictive - self.baseline)[usable & fair].sum() / self.n_repeats)
         once = usable & np.array([fold.repeat == 0 for fold in self.folds])[self.fold]
         lower, upper = self.interval(model)
-        residuals = noise.residuals(data, y, sd)
-        held_out = held_out_checks(residuals[once], ((lower <= data) & (data <= upper))[once], gain)
+        # Draws stand in for censored values, so that the checks keep their error rates.
+        values = noise.impute(data, y, sigma, np.random.default_rng(0))
+        covered = (lower <= values) & (values <= upper)
+        held_out = held_out_checks(noise.distances(values, y, sd)[once], covered[once], gain)
         point = outcome.whole.evaluate(outcome.full_fit.best.x, Accuracy.FINE)
         whole = []
         if point.y is not None and point.sigma is not None:
-            whole = residual_checks(
-                design, design.noise.residuals(design.data, point.y, point.sigma)
+            values = design.noise.impute(
+                design.data, point.y, point.sigma, np.random.default_rng(0)
             )
+            whole = residual_checks(design, design.noise.distances(values, point.y, point.sigma))
         sound = usable.sum() >= 0.5 * self.scored.sum()
         verdict = judge(
             held_out, whole, folds_sound=bool(sound), whole_sound=outcome.full_fit.converged

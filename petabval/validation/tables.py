@@ -19,16 +19,7 @@ def fold_scores(scoring: Scoring) -> pd.DataFrame:
         for index, (fold, own) in enumerate(zip(scoring.folds, outcome.folds, strict=True)):
             at, held = scoring.fold == index, own.held_out
             scored, total = scoring.scored[at], scoring.scores[m][at].sum()
-            errors = percentage_errors(
-                *(
-                    a[scored]
-                    for a in (
-                        design.series[fold.test_rows],
-                        design.data[fold.test_rows],
-                        held.y,
-                    )
-                )
-            )
+            errors = percentage_errors(design, fold.test_rows[scored], held.y[scored])
             others = [
                 np.where(np.isnan(o), scoring.scores[m][at], o)[scored].sum()
                 for o in held.alternatives
@@ -81,7 +72,7 @@ def separation(scoring: Scoring) -> pd.DataFrame:
             areas = separations(
                 design.series[test],
                 design.rows["time"].to_numpy()[test],
-                design.data[test],
+                design.reported[test],
                 *ys,
             )
             rows.append(

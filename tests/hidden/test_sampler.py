@@ -126,6 +126,32 @@ def test_matches_the_closed_form_on_a_linear_model(tmp_path, right):
     assert agrees == right
 
 
+def test_matches_importance_sampling_on_censored_data(tmp_path, right):
+    tables = toys.chain_tables(seed=1, doses=[2], sigma=0.15, truth={"k2": 0.15})
+    tables["parameters"] = [parameter(k, v) for k, v in {"k1": 0.8, "k2": 0.3, "k3": 0}.items()]
+    data = np.array([row["measurement"] for row in tables["measurements"]])
+    for row in tables["measurements"]:
+        if not 0.3 < row["measurement"] < 1:
+            side, limit = ("left", 0.3) if row["measurement"] < 1 else ("right", 1)
+            row |= {"measurementType": f"{side}-censored", "censoringBounds": limit}
+    model = input_model(load_problem(toys.chain(tmp_path / "p.yaml", **tables)))
+    linear = model.predictor.predict(model.space.nominal, model.mask((0, 1)))
+    rng, count, noise = np.random.default_rng(0), 100_000, stats.t(8)
+    steps = rng.normal(size=(count, 2, model.n_steps))
+    knots = steps.cumsum(axis=2) * np.sqrt(prior_variances(rng, count))[:, :, None]
+    weights = []
+    for active, chance in zip(SETS, SET_PRIOR, strict=True):
+        y = linear.y + (knots * np.isin([0, 1], active)[:, None]).reshape(count, -1) @ linear.dy.T
+        z = (np.clip(data, 0.3, 1) - y) / 0.15
+        rows = noise.pdf(z)
+        rows[:, data < 0.3] = noise.cdf(z[:, data < 0.3])
+        rows[:, data > 1] = noise.sf(z[:, data > 1])
+        weights.append(chance * rows.prod(axis=1).mean())
+    probabilities = np.array([weights[1] + weights[3], weights[2] + weights[3]]) / sum(weights)
+    draws = draws_of(model, Effort(effective_samples=10_000, first_round=500, max_sweeps=500))
+    assert (draws.active.mean(axis=(0, 1)) == pytest.approx(probabilities, abs=0.05)) == right
+
+
 def test_ridge_moves_keep_a_posterior_in_which_only_a_sum_of_rates_is_known(
     tmp_path, monkeypatch, right
 ):
