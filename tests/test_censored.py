@@ -14,6 +14,7 @@ from petabval.fitting.information import Uncertainty
 from petabval.parallel import Runner, Shared
 from petabval.problem import load_problem
 from petabval.simulate import Accuracy, Simulator
+from petabval.validation.adequacy import residual_checks
 from petabval.validation.held_out import standardised_jacobians
 from petabval.validation.measures import baseline_loglik, percentage_errors
 
@@ -177,6 +178,15 @@ def test_cv_scores_checks_and_draws_censored_rows(tmp_path):
     assert labels >= {"data", "below limit", "above limit", "interval"}
     dots = [line for ax in figure.axes for line in ax.lines if line.get_marker() == "."]
     assert sum(len(line.get_ydata()) for line in dots) == np.isfinite(design.data).sum()
+
+
+@pytest.mark.parametrize(("k2", "runs"), [(0.3, False), (0.45, True)])
+def test_residuals_run_in_time_only_under_a_wrong_model(tmp_path, no_compile, k2, runs):
+    """With most rows censored, and a sigma that has grown to swallow the misfit."""
+    design = load_problem(censored_chain(tmp_path / "p.yaml", doses=toys.DOSES[:6])).design
+    y, sigma = solution(design, k2=k2), np.full(len(design.rows), 0.24 if runs else 0.1)
+    assert design.noise.censored.mean() > 0.5
+    assert [check.failed for check in residual_checks(design, y, sigma)] == [runs]
 
 
 def test_the_baseline_is_scipys_censored_normal(tmp_path, no_compile):

@@ -16,6 +16,7 @@ from petabval.noise.scales import Scales
 NORMAL = Normal()
 FAMILIES: dict[str, Family] = {"normal": NORMAL, "laplace": Laplace()}  # the first is the default
 
+_LEVELS = (np.arange(100) + 0.5) / 100
 _NOTHING = 1e-30  # a prediction of this share of a detection limit is as good as zero
 
 
@@ -134,9 +135,21 @@ class Noise:
         """
         errors = np.zeros(len(y))
         for rows, censored in self._intervals(y, sigma):
-            errors[rows] = censored.quantiles(rng.uniform(size=len(rows)))
+            # Evenly spread levels, so that the draws add no outliers of their own.
+            errors[rows] = censored.quantiles((rng.permutation(len(rows)) + 0.5) / len(rows))
         drawn = self.scales.untransform(self.transform(y) + sigma * errors)
         return np.where(self.censored, drawn, data)
+
+    @np.errstate(all="ignore")
+    def expected_errors(
+        self, data: np.ndarray, y: np.ndarray, sigma: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's mean error in sigmas, and the share of its variance that is known."""
+        errors, variance = self.distances(data, y, sigma), np.zeros(len(y))
+        for rows, censored in self._intervals(y, sigma):
+            quantiles = censored.quantiles(_LEVELS[:, None])
+            errors[rows], variance[rows] = quantiles.mean(axis=0), quantiles.var(axis=0)
+        return errors, np.maximum(1 - variance / self.sd(np.ones(len(y))) ** 2, 0.01)
 
     def sample(self, y: np.ndarray, sigma: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """New values, before any censoring."""

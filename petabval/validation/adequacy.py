@@ -59,11 +59,15 @@ def held_out_checks(residuals: np.ndarray, covered: np.ndarray, gain: float) -> 
     return checks
 
 
-def residual_checks(design: Design, residuals: np.ndarray) -> list[Check]:
+def residual_checks(design: Design, y: np.ndarray, sigma: np.ndarray) -> list[Check]:
     """On a fit to all data. Estimated noise can swallow a misfit, but not hide its pattern."""
-    keys = [design.series, design.rows["time"].to_numpy()]
-    points = pd.Series(residuals).groupby(keys).agg(["mean", "size", "var"])
-    return [*_lack_of_fit(points), *_runs(points)]
+    noise, keys = design.noise, [design.series, design.rows["time"].to_numpy()]
+    # Censored replicates need draws to scatter as others do, but draws would blur a run.
+    values = noise.impute(design.data, y, sigma, np.random.default_rng(0))
+    drawn = pd.Series(noise.distances(values, y, sigma)).groupby(keys).agg(["mean", "size", "var"])
+    errors, known = noise.expected_errors(design.data, y, sigma)
+    expected = pd.DataFrame({"mean": errors, "known": known}).groupby(keys).mean()
+    return [*_lack_of_fit(drawn), *_runs(expected.assign(size=drawn["size"]))]
 
 
 def _lack_of_fit(points: pd.DataFrame) -> list[Check]:
@@ -87,7 +91,10 @@ def _runs(points: pd.DataFrame) -> list[Check]:
     if len(first) < _MIN_ROWS or not np.mean(values**2) > 0.1:
         return []
     correlation = float(first @ second / np.sqrt((first @ first) * (second @ second)))
-    p = stats.norm.sf(correlation * np.sqrt(len(first)))
+    known = points["known"].to_numpy()
+    before, after = known[:-1][neighbours], known[1:][neighbours]
+    pairs = before.sum() * after.sum() / (before @ after)  # their number, less what is censored
+    p = stats.norm.sf(correlation * np.sqrt(pairs))
     finding = f"its residuals run in time (neighbours correlate by {correlation:.2f})"
     return [
         Check(

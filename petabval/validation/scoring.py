@@ -122,10 +122,7 @@ class Scoring:
         point = outcome.whole.evaluate(outcome.full_fit.best.x, Accuracy.FINE)
         whole = []
         if point.y is not None and point.sigma is not None:
-            values = design.noise.impute(
-                design.data, point.y, point.sigma, np.random.default_rng(0)
-            )
-            whole = residual_checks(design, design.noise.distances(values, point.y, point.sigma))
+            whole = residual_checks(design, point.y, point.sigma)
         sound = usable.sum() >= 0.5 * self.scored.sum()
         verdict = judge(
             held_out, whole, folds_sound=bool(sound), whole_sound=outcome.full_fit.converged
