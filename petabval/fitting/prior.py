@@ -37,13 +37,18 @@ class JointPrior:
         for index in np.flatnonzero(self.informative).tolist():
             prior = priors[index]
             assert prior is not None
-            quantiles, mass = self._quantiles(
-                index, prior, np.array([1e-12, 0.16, 0.5, 0.84, 1 - 1e-12])
+            (below, centre, above), mass = self._quantiles(
+                index, prior, np.array([0.16, 0.5, 0.84])
             )
             self._log_mass[index] = np.log(mass)
-            self.centre[index], self.sd[index] = quantiles[2], (quantiles[3] - quantiles[1]) / 2
-            if prior.family.endswith("uniform") or not prior.on_scale:
-                self.lower[index], self.upper[index] = quantiles[0], quantiles[4]  # its support
+            self.centre[index], self.sd[index] = centre, (above - below) / 2
+            parameter = space.parameters[index]
+            lower, upper = parameter.support
+            if lower < upper:
+                ends = Space([parameter]).scaled(np.array([lower, upper]))
+                self.lower[index], self.upper[index] = np.clip(
+                    ends, space.lower[index], space.upper[index]
+                )
         self.sd = np.maximum(self.sd, 1e-12)
 
     @np.errstate(all="ignore")
@@ -52,10 +57,14 @@ class JointPrior:
         parameter, distribution = self.space.parameters[index], prior.distribution()
         one, limits = Space([parameter]), np.array([parameter.lower, parameter.upper])
         bounds = np.concatenate([one.lower, one.upper])
-        low, high = distribution.cdf(one.scaled(limits) if prior.on_scale else limits)
+        limits = one.scaled(limits) if prior.on_scale else limits
+        # Probabilities near 1 have lost their digits, so the upper tail is measured from above.
+        from_above = distribution.cdf(limits[0]) > 0.5
+        low, high = -distribution.sf(limits) if from_above else distribution.cdf(limits)
         if high <= low:  # the bounds lie far in a tail
             return bounds[0] + levels * (bounds[1] - bounds[0]), 1.0
-        values = distribution.ppf(low + levels * (high - low))
+        levels = low + levels * (high - low)
+        values = distribution.isf(-levels) if from_above else distribution.ppf(levels)
         return np.clip(values if prior.on_scale else one.scaled(values), *bounds), high - low
 
     @np.errstate(all="ignore")

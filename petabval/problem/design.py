@@ -47,6 +47,18 @@ class Parameter:
     prior: Prior | None = None
     start_prior: Prior | None = None
 
+    @property
+    def support(self) -> tuple[float, float]:
+        """The bounds, less the values at which the prior is zero."""
+        if self.prior is None:
+            return self.lower, self.upper
+        ends = np.array(self.prior.distribution().support(), dtype=float)
+        if self.prior.on_scale:
+            ends = Scales(np.array(LOG_FACTORS[self.scale])).untransform(ends)
+        # Just inside, since the density at an end may be zero, or rounding may step over it.
+        inset = np.where(np.isfinite(ends), 1e-12 * np.abs(ends) + 1e-300, 0)
+        return max(self.lower, ends[0] + inset[0]), min(self.upper, ends[1] - inset[1])
+
 
 @dataclass(frozen=True)
 class Experiment:

@@ -112,6 +112,8 @@ def _occam_penalty(objective: Objective, best: Point, index: int) -> float:
     near = at + width * np.linspace(-1.5, 1.5, 41)
     tails = at + np.outer([-1, 1], width * np.geomspace(1.5, 1e3, 25)).ravel()
     whole = np.linspace(prior.lower[index], prior.upper[index], 41)
+    if prior.informative[index]:  # its mass may fill a small part of the bounds
+        whole = np.append(whole, prior.centre[index] + prior.sd[index] * np.linspace(-6, 6, 41))
     grid = np.unique(
         np.clip(np.concatenate([near, tails, whole]), prior.lower[index], prior.upper[index])
     )
