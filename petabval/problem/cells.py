@@ -4,23 +4,30 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-import sympy as sp
 
 from petabval.errors import InputError, listing
-from petabval.formulas import TIME, number, symbol
 from petabval.problem.priors import FAMILIES, Prior
+from petabval.problem.spelling import likely_name
 
 MAX_FILE_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN"})
 NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.I | re.ASCII)
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+# A cell that starts with a quote is quoted only if the quote closes before it has swallowed other
+# cells. Otherwise it is a ditto mark or the like.
+_QUOTE_FIRST = re.compile(
+    r"""(?<![^\t\n])(?:
+        (?P<quoted> "(?:[^"\t]|"")*+" | "(?!\ *\t)(?:[^"\n]|"")*+" ) \ *(?![^\t\n])
+        | "[^\t\n]*
+    )""",
+    re.VERBOSE,
+)
 
 Tables = Mapping[str, pd.DataFrame]
 T = TypeVar("T")
@@ -41,7 +48,16 @@ def read_text(path: Path) -> str:
 
 
 def read_table(path: Path, required: Iterable[str], optional: Iterable[str] = ()) -> pd.DataFrame:
-    text = read_text(path)
+    """A table that a person may have typed."""
+    text = _QUOTE_FIRST.sub(
+        lambda cell: cell["quoted"] or '"' + cell[0].replace('"', '""') + '"', read_text(path)
+    )
+    table = parse_table(text, path, required)
+    check_columns(table, [*required, *optional], str(path))
+    return table
+
+
+def parse_table(text: str, path: Path, required: Iterable[str]) -> pd.DataFrame:
     if text.count("\n") > MAX_ROWS + 1:
         raise InputError(f"{path} has more than {MAX_ROWS:,} rows, which is the limit.")
     reader = csv.reader(io.StringIO(text), delimiter="\t", strict=True)
@@ -54,7 +70,7 @@ def read_table(path: Path, required: Iterable[str], optional: Iterable[str] = ()
         raise InputError(f"{path} is empty.")
     header_place = next(iter(lines))
     header = lines.pop(header_place)
-    _check_header(header_place, header, list(required), list(optional))
+    _check_header(header_place, header, list(required))
     width = max(map(len, [header, *lines.values()]))
     padded = [cells + [""] * (width - len(cells)) for cells in lines.values()]
     table = pd.DataFrame(padded, index=list(lines), columns=range(width), dtype=object)
@@ -64,20 +80,31 @@ def read_table(path: Path, required: Iterable[str], optional: Iterable[str] = ()
     return table[named].set_axis([header[i] for i in named], axis=1)
 
 
-def _check_header(place: str, header: list[str], required: list[str], optional: list[str]) -> None:
+def _check_header(place: str, header: list[str], required: list[str]) -> None:
     if len(set(filter(None, header))) < len(list(filter(None, header))):
         twice = {name for name in header if name and header.count(name) > 1}
         raise InputError(f"{place}: the column {listing(twice)} appears twice.")
-    known = {name.lower(): name for name in required + optional}
-    for name in header:
-        # An optional column under a near name would be ignored, and its default used.
-        if (right := known.get(re.sub(r"[\s_-]", "", name).lower(), name)) not in header:
-            raise InputError(f"{place}: the column '{name}' must be spelled '{right}'.")
     if missing := [name for name in required if name not in header]:
+        for name in header:
+            if name not in required and (right := likely_name(name, missing)):
+                raise InputError(f"{place}: the column '{name}' must be spelled '{right}'.")
         raise InputError(
             f"{place}: the header lacks {listing(missing)}; it reads {' | '.join(header)[:120]!r}. "
             "The first line must name the columns, with tabs between them, in UTF-8."
         )
+
+
+def check_columns(table: pd.DataFrame, known: list[str], source: str) -> None:
+    """An optional column under a near name would be ignored, and its default used."""
+    filled = [name for name in table if not table[name].isin(MISSING).all()]
+    missing = [name for name in known if name not in filled]
+    for name in filled:
+        others = [other for other in filled if other != name]
+        if name not in known and (right := likely_name(name, missing, others)):
+            raise InputError(
+                f"{source}: the column '{name}' must be spelled '{right}'. If it is a column of"
+                " your own, give it a name that is less alike."
+            )
 
 
 def as_text(frame: pd.DataFrame, label: str) -> pd.DataFrame:
@@ -169,21 +196,6 @@ def unique_ids(table: pd.DataFrame, name: str) -> list[str]:
     for place, cell in table[name][table[name].duplicated()].items():
         raise InputError(f"{place}: the {name} '{cell}' appears twice.")
     return column(table, name, to_id)
-
-
-@lru_cache(maxsize=100_000)
-def to_formula(cell: str) -> sp.Expr:
-    """Parse with PEtab's own grammar, which runs nothing."""
-    if NUMBER.fullmatch(cell):
-        return number(float(cell))
-    from petab.v1.math import sympify_petab  # importing petab takes seconds
-
-    try:
-        expression = sympify_petab(cell)
-    except (ValueError, TypeError, AssertionError, RecursionError) as error:
-        raise ValueError(f"is not a PEtab formula ({str(error)[-120:]})") from None
-    plain = {s: TIME if s.name == "time" else symbol(s.name) for s in expression.free_symbols}
-    return expression.xreplace(plain | {f: number(float(f)) for f in expression.atoms(sp.Float)})
 
 
 def make_prior(place: str, family: str, arguments: tuple[float, ...], on_scale: bool) -> Prior:

@@ -7,6 +7,9 @@ import sympy as sp
 
 from petabval.errors import InputError, listing
 from petabval.formulas import TIME, names_in
+from petabval.noise import FAMILIES
+from petabval.problem import cells, v2
+from petabval.problem.definitions import check_definitions
 from petabval.problem.problem import Problem
 
 
@@ -14,13 +17,32 @@ def check_problem(problem: Problem, source: str) -> None:
     """Own checks come first, because they can name the line."""
     if problem.tables["measurement"].empty:
         raise InputError(f"{source} has no measurements.")
+    _check_foreign_columns(problem)
     _check_measurements(problem)
     _check_parameters(problem)
+    if problem.version == 2:
+        v2.check_set_once(problem.tables)
+    check_definitions(problem)
     if errors := problem.format.lint(problem.sbml, _lint_tables(problem)):
         raise InputError(
             f"{source} is not valid PEtab: {' '.join(' '.join(errors).split())[:1500]}"
         )
     _check_values_exist(problem, source)
+
+
+def _check_foreign_columns(problem: Problem) -> None:
+    """Those of the other format are left over from a conversion, which may have missed them."""
+    plain_noise = cells.MISSING | {"lin", *FAMILIES}
+    for kind, columns in problem.format.FOREIGN.items():
+        table, unset = problem.tables[kind], plain_noise if kind == "observable" else cells.MISSING
+        for foreign, own in columns.items():
+            values = zip(*(cells.column(table, name, str) for name in (foreign, own)), strict=True)
+            for place, (cell, replacement) in zip(table.index, values, strict=True):
+                if cell not in unset and cell != "parameterScaleUniform" and replacement in unset:
+                    raise InputError(
+                        f"{place}: the column {foreign} would be ignored, since format"
+                        f" {problem.version} does not have it. Use {own}."
+                    )
 
 
 def _check_measurements(problem: Problem) -> None:
@@ -50,6 +72,8 @@ def _check_measurements(problem: Problem) -> None:
         zip(rows["observable"].tolist(), rows["overrides"], strict=True)
     ):
         observable = design.observables[name]
+        if np.inf in values or -np.inf in values:
+            raise InputError(f"{places[row]}: an observable or noise parameter is infinite.")
         given = dict(zip(observable.placeholders, values, strict=True))
         sigma = given.get(observable.sigma.name) if observable.sigma.is_Symbol else observable.sigma
         if isinstance(sigma, float | sp.Number) and not 0 < sigma < np.inf:
@@ -63,8 +87,14 @@ def _check_parameters(problem: Problem) -> None:
             raise InputError(f"{place}: {p.id} is estimated, so it needs lowerBound <= upperBound.")
         if p.estimate and p.scale != "lin" and (p.lower < 0 or p.upper <= 0):
             raise InputError(f"{place}: {p.id} is on a log scale, so its bounds must be positive.")
-        if not p.estimate and np.isnan(p.nominal):
-            raise InputError(f"{place}: {p.id} is not estimated, so it needs a nominalValue.")
+        if not p.estimate and not np.isfinite(p.nominal):
+            raise InputError(
+                f"{place}: {p.id} is not estimated, so it needs a finite nominalValue."
+            )
+        if p.estimate and p.prior and p.lower < p.upper:
+            lower, upper = p.support
+            if not lower < upper:
+                raise InputError(f"{place}: the prior of {p.id} is zero everywhere in its bounds.")
 
 
 def _lint_tables(problem: Problem) -> dict[str, object]:

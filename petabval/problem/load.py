@@ -1,24 +1,34 @@
 """Turn a path, a bundled name or a petab object into a checked problem."""
 
+import contextlib
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
 import petab_problems
 from petabval.errors import InputError, listing
-from petabval.problem import archive, cells, censoring
+from petabval.problem import archive, cells, censoring, config
 from petabval.problem.checks import check_problem
 from petabval.problem.problem import FORMATS, Problem
+from petabval.sbml.flatten import flatten
 from petabval.sbml.system import read_system
 
 ProblemLike = Any  # a path, a bundled name, or a petab.v1.Problem or petab.v2.Problem
+# Optional columns that name an id, which may be NA, and the table that would declare it.
+_DECLARED_IN = {
+    "preequilibrationConditionId": "condition",
+    "conditionId": "condition",
+    "experimentId": "experiment",
+    "observableParameters": "parameter",
+    "noiseParameters": "parameter",
+}
 
 
 def load_problem(source: ProblemLike) -> Problem:
@@ -29,8 +39,8 @@ def load_problem(source: ProblemLike) -> Problem:
     path = locate(source)
     if path.suffix.lower() in (".omex", ".zip"):
         with archive.unpacked(path) as (root, inner):
-            return replace(_checked(read_problem(inner, root), str(path)), name=path.stem)
-    return _checked(read_problem(path), str(path))
+            return replace(_checked(_from_files(inner, root), str(path)), name=path.stem)
+    return _checked(_from_files(path), str(path))
 
 
 def load_rivals(
@@ -76,67 +86,68 @@ def locate(source: str | os.PathLike[str]) -> Path:
     raise InputError(f"{source}: there is no such file. Give a PEtab YAML file or {hint}.")
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        config = yaml.safe_load(cells.read_text(path))
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not valid YAML: {' '.join(str(error).split())[:300]}"
-        ) from None
-    if not isinstance(config, dict):
-        raise InputError(f"{path} is not a PEtab YAML file. Give the file that lists the tables.")
-    return config
+def read_problem(path: Path) -> Problem:
+    """A problem of a saved result. It was analysed as it is, so it is not checked again."""
+    listed = config.read_yaml(path)
+    version, (model, paths) = config.format_version(path, listed), config.listed_files(path, listed)
 
+    def read(file: Path) -> str:
+        return cells.read_text(_confined(file, path.parent, "result"))
 
-def read_problem(path: Path, confined_to: Path | None = None) -> Problem:
-    """Read without checking. Nothing outside `confined_to` is opened."""
-
-    def allowed(file: Path) -> Path:
-        if confined_to and not file.resolve().is_relative_to(confined_to):
-            raise InputError(f"{path} points to {file}, which is outside its archive.")
-        return file
-
-    config = read_yaml(allowed(path))
-    version = str(config.get("format_version", "")).split(".")[0]
-    if version not in ("1", "2"):
-        raise InputError(f"{path}: format_version must be 1 or 2.0.0, as in a PEtab YAML file.")
-    form = FORMATS[int(version)]
-    try:
-        listed = {k: [v] if isinstance(v, str) else v for k, v in form.files(config).items() if v}
-        paths = {k: [path.parent / name for name in v] for k, v in listed.items()}
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} lacks an entry, or has one of the wrong kind: {error}") from None
-    needed = ["model", "measurement", "observable", "parameter"] + ["condition"] * (version == "1")
-    if missing := [kind for kind in needed if kind not in paths]:
-        raise InputError(f"{path} lists no {listing(missing)} file.")
-    model, *others = paths.pop("model")
-    if others:
-        raise InputError(f"{path} lists several models. Give each a YAML file of its own.")
+    required = FORMATS[version].REQUIRED
     tables = {
-        kind: (
-            pd.concat(
-                cells.read_table(
-                    allowed(file), form.REQUIRED.get(kind, ()), form.OPTIONAL.get(kind, ())
-                )
-                for file in files
-            )
-            .astype(object)
-            .fillna("")
+        kind: _joined(cells.parse_table(read(f), f, required.get(kind, ())) for f in files)
+        for kind, files in paths.items()
+    }
+    sbml = read(model)
+    with contextlib.suppress(InputError):  # the result's tables do not need the model's parts
+        sbml = flatten(sbml, model, read)
+    return Problem(path.stem, version, sbml, tables, sources=(path, model, *chain(*paths.values())))
+
+
+def _from_files(path: Path, archive_root: Path | None = None) -> Problem:
+    sources = []
+
+    def opened(file: Path) -> Path:
+        sources.append(file)
+        return _confined(file, archive_root, "archive") if archive_root else file
+
+    listed = config.read_yaml(opened(path))
+    config.check_config(path, listed)
+    version, (model, paths) = config.format_version(path, listed), config.listed_files(path, listed)
+    required, optional = FORMATS[version].REQUIRED, FORMATS[version].OPTIONAL
+    tables = {
+        kind: _joined(
+            cells.read_table(opened(file), required.get(kind, ()), optional.get(kind, ()))
+            for file in files
         )
         for kind, files in paths.items()
     }
-    sbml = cells.read_text(allowed(model)).lstrip()
-    _check_model(sbml, str(model))
-    return Problem(path.stem, int(version), sbml, tables)
+
+    def read(file: Path) -> str:
+        return cells.read_text(opened(file)).lstrip()
+
+    sbml = _plain_model(read(model), model, read, str(model))
+    return Problem(path.stem, version, sbml, tables, sources=tuple(sources))
 
 
-def _check_model(sbml: str, source: str) -> None:
+def _confined(file: Path, root: Path, kind: str) -> Path:
+    if not file.resolve().is_relative_to(root.resolve()):
+        raise InputError(f"{root} points to {file}, which is outside its {kind}.")
+    return file
+
+
+def _joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables).astype(object).fillna("")
+
+
+def _plain_model(sbml: str, path: Path, read: Callable[[Path], str], source: str) -> str:
     try:
+        sbml = flatten(sbml, path, read)
         read_system(sbml)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+    return sbml
 
 
 def _from_petab(source: Any) -> Problem:
@@ -144,24 +155,57 @@ def _from_petab(source: Any) -> Problem:
         raise InputError(
             f"A problem is a path, a name or a petab problem, not {type(source).__name__}."
         )
-    version = 2 if hasattr(source, "experiment_df") else 1
-    if source.model is None or source.model.type_id != "sbml":
+    version, model = 2 if hasattr(source, "experiment_df") else 1, source.model
+    if model is None or model.type_id != "sbml":
         raise InputError("The problem needs an SBML model.")
+    extensions = (
+        source.extensions_config if version == 1 else source.config and source.config.extensions
+    )
+    config.check_extensions(extensions, "The problem")
     form, tables = FORMATS[version], {}
-    for kind, required in form.REQUIRED.items():
-        frame = getattr(source, f"{kind}_df")
+    for kind, frame in form.from_petab(source).items():
         if frame is not None and len(frame):
-            tables[kind] = cells.as_text(frame, f"The {kind} table")
-            if missing := [name for name in required if name not in tables[kind]]:
+            tables[kind] = table = cells.as_text(frame, f"The {kind} table")
+            if missing := [name for name in form.REQUIRED[kind] if name not in table]:
                 raise InputError(f"The {kind} table lacks the column {listing(missing)}.")
-        elif version == 1 or kind in form.OPTIONAL:
+            known = [*form.REQUIRED[kind], *form.OPTIONAL.get(kind, ())]
+            cells.check_columns(table, known, f"The {kind} table")
+        elif version == 1 or kind in ("measurement", "observable", "parameter"):
             raise InputError(f"The problem has no {kind} table.")
-    sbml = source.model.to_sbml_str()
-    _check_model(sbml, "The SBML model")
-    return Problem(source.model.model_id or "model", version, sbml, tables)
+
+    def read(file: Path) -> str:
+        if not model.rel_path:
+            raise InputError(
+                f"it has no file, beside which to find {file.name}. Give the YAML file."
+            )
+        return cells.read_text(file).lstrip()
+
+    path = Path(str(model.base_path or ""), str(model.rel_path or "model.xml"))
+    sbml = _plain_model(model.to_sbml_str(), path, read, "The SBML model")
+    return Problem(model.model_id or "model", version, sbml, tables)
+
+
+def _without_na(problem: Problem) -> Problem:
+    """R writes NA into the cells that may be empty."""
+    tables = dict(problem.tables)
+    ids = {k: set(tables[k][f"{k}Id"]) for k in set(_DECLARED_IN.values()) & tables.keys()}
+    also = {
+        "parameter": ["parameterScale", "lowerBound", "upperBound"],
+        "experiment": ["conditionId"],
+    }
+    for kind, table in problem.tables.items():
+        optional = [*problem.format.OPTIONAL.get(kind, ()), *also.get(kind, ())]
+        for name in table.columns.intersection(optional):
+            declared = ids.get(_DECLARED_IN.get(name, ""), set())
+            unset = cells.MISSING - (problem.system.ids if kind == "mapping" else declared)
+            tables[kind] = tables[kind].assign(
+                **{name: table[name].mask(table[name].isin(unset), "")}
+            )
+    return replace(problem, tables=tables)
 
 
 def _checked(problem: Problem, source: str) -> Problem:
+    problem = _without_na(problem)
     table = problem.tables["measurement"]
     if "modelId" in table:  # there is one model, and it is written under a fixed id
         table = table.drop(columns="modelId")

@@ -32,6 +32,7 @@ class Problem:
     sbml: str
     tables: Tables
     warnings: tuple[str, ...] = ()
+    sources: tuple[Path, ...] = ()  # the files that it was read from
 
     def __repr__(self) -> str:
         return f"<PEtab problem {self.name}: {len(self.tables['measurement'])} measurements>"

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from logging.handlers import BufferingHandler
 from typing import Any
 
@@ -12,10 +12,11 @@ import sympy as sp
 
 from petabval import noise
 from petabval.errors import InputError
-from petabval.formulas import names_in, number, symbol
-from petabval.problem import cells
+from petabval.formulas import TIME, names_in, number, symbol
+from petabval.problem import cells, censoring
 from petabval.problem.cells import Tables, column
 from petabval.problem.design import Experiment, Observable, Parameter, Period
+from petabval.problem.grammar import to_formula
 from petabval.problem.priors import Prior
 
 CONDITION = "simulationConditionId"
@@ -27,10 +28,26 @@ REQUIRED = {
     "parameter": ["parameterId", "parameterScale", "lowerBound", "upperBound", "estimate"],
 }
 OPTIONAL = {
-    "measurement": [PREEQUILIBRATION, "observableParameters", "noiseParameters"],
+    "measurement": [
+        PREEQUILIBRATION,
+        "observableParameters",
+        "noiseParameters",
+        *censoring.COLUMNS,
+    ],
     "observable": ["observableTransformation", "noiseDistribution"],
-    "parameter": ["nominalValue", "objectivePriorType", "objectivePriorParameters"],
+    "parameter": [
+        "nominalValue",
+        "objectivePriorType",
+        "objectivePriorParameters",
+        "initializationPriorType",
+        "initializationPriorParameters",
+    ],
 }
+# Columns of the other format, and this format's own for the same purpose.
+FOREIGN = {"parameter": {"priorDistribution": "objectivePriorType"}}
+FORMULAS = {"observable": ["observableFormula", "noiseFormula"]}
+KEYS = ["format_version", "parameter_file", "problems", "extensions"]
+PROBLEM_KEYS = ["sbml_files", "condition_files", "measurement_files", "observable_files"]
 NOISE_COLUMNS = ("noiseFormula",)
 _PRIORS = {
     "uniform": ("uniform", False),
@@ -65,6 +82,16 @@ def aliases(tables: Tables) -> dict[str, str]:
 
 def _targets(conditions: pd.DataFrame) -> list[str]:
     return [name for name in conditions if name not in ("conditionId", "conditionName")]
+
+
+def settings(tables: Tables) -> Iterator[tuple[str, str, str]]:
+    """The place, the target and the text of each distinct value in the condition table."""
+    table = tables["condition"]
+    unset = cells.MISSING - set(tables["parameter"]["parameterId"])
+    for target in _targets(table):
+        for place, text in table[target].drop_duplicates().items():
+            if text not in unset:
+                yield f"{place}, column {target}", target, text
 
 
 def experiments(tables: Tables) -> tuple[dict[str, Experiment], list[str]]:
@@ -110,8 +137,8 @@ def observables(tables: Tables) -> dict[str, Observable]:
     for name, title, formula, sigma, transformation, distribution in zip(
         cells.unique_ids(table, "observableId"),
         column(table, "observableName", str),
-        column(table, "observableFormula", cells.to_formula),
-        column(table, "noiseFormula", cells.to_formula),
+        column(table, "observableFormula", to_formula),
+        column(table, "noiseFormula", to_formula),
         column(table, "observableTransformation", cells.one_of("lin", "log", "log10")),
         column(table, "noiseDistribution", cells.one_of(*noise.FAMILIES)),
         strict=True,
@@ -188,6 +215,10 @@ def with_settings(tables: Tables, settings: Mapping[str, Mapping[str, str]]) -> 
     return {**tables, "condition": table, "measurement": measurements}
 
 
+def from_petab(problem: Any) -> dict[str, pd.DataFrame | None]:
+    return {kind: getattr(problem, f"{kind}_df") for kind in REQUIRED}
+
+
 def to_petab(sbml: str, tables: Tables) -> Any:
     from petab import v1
     from petab.v1.models.sbml_model import SbmlModel
@@ -210,6 +241,12 @@ def to_petab(sbml: str, tables: Tables) -> Any:
     )
 
 
+def _sum(names: list[str]) -> str:
+    """In halves, since petab's parser recurses on each term."""
+    half = len(names) // 2
+    return f"({_sum(names[:half])} + {_sum(names[half:])})" if half else "".join(names) or "1"
+
+
 def lint(sbml: str, tables: Tables) -> list[str]:
     """What petab's linter objects to. It reports through its logger."""
     from petab.v1 import lint_problem
@@ -217,8 +254,13 @@ def lint(sbml: str, tables: Tables) -> list[str]:
     logger, handler = logging.getLogger("petab"), BufferingHandler(10_000)
     logger.addHandler(handler)
     propagate, logger.propagate = logger.propagate, False
+    # Its parser cannot read every formula, and it needs only their names.
+    observables = tables["observable"].copy()
+    for name in FORMULAS["observable"]:
+        used = (names_in(to_formula(text)) - names_in(TIME) for text in observables[name])
+        observables[name] = [_sum(sorted(names)) for names in used]
     try:
-        failed = lint_problem(to_petab(sbml, tables))
+        failed = lint_problem(to_petab(sbml, {**tables, "observable": observables}))
     except (ValueError, KeyError, AssertionError) as error:
         return [str(error)]
     finally:

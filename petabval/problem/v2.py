@@ -1,6 +1,6 @@
 """PEtab format 2: its files, and the meaning of its tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,11 @@ import sympy as sp
 
 from petabval import noise
 from petabval.errors import InputError
-from petabval.problem import cells
+from petabval.formulas import TIME, symbol
+from petabval.problem import cells, censoring
 from petabval.problem.cells import Tables, column
 from petabval.problem.design import Experiment, Observable, Parameter, Period
+from petabval.problem.grammar import formula_text, to_formula
 from petabval.problem.priors import FAMILIES
 
 CONDITION = "experimentId"
@@ -24,7 +26,7 @@ REQUIRED = {
     "mapping": ["petabEntityId"],
 }
 OPTIONAL = {
-    "measurement": [CONDITION, "observableParameters", "noiseParameters"],
+    "measurement": [CONDITION, "observableParameters", "noiseParameters", *censoring.COLUMNS],
     "observable": ["noiseDistribution", "observablePlaceholders", "noisePlaceholders"],
     "parameter": [
         "lowerBound",
@@ -33,7 +35,18 @@ OPTIONAL = {
         "priorDistribution",
         "priorParameters",
     ],
+    "mapping": ["modelEntityId"],
 }
+# Columns of the other format, and this format's own for the same purpose.
+FOREIGN = {
+    "measurement": dict.fromkeys(
+        ["simulationConditionId", "preequilibrationConditionId"], CONDITION
+    ),
+    "observable": {"observableTransformation": "noiseDistribution"},
+    "parameter": {"objectivePriorType": "priorDistribution"},
+}
+FORMULAS = {"observable": ["observableFormula", "noiseFormula"], "condition": ["targetValue"]}
+KEYS = ["format_version", "model_files", *(f"{kind}_files" for kind in REQUIRED), "extensions"]
 NOISE_COLUMNS = ("noiseFormula", "noisePlaceholders")
 UNNAMED = "default"  # the label of measurements that name no experiment
 
@@ -43,10 +56,6 @@ def files(config: Mapping[str, Any]) -> dict[str, Any]:
     models = list(config["model_files"].values())
     if any(model["language"] != "sbml" for model in models):
         raise InputError("only SBML models are supported. Export the model as SBML.")
-    if any(
-        extension.get("required", True) for extension in (config.get("extensions") or {}).values()
-    ):
-        raise InputError("it requires a PEtab extension, and none is supported.")
     listed = {kind: config.get(f"{kind}_files") for kind in REQUIRED}
     return listed | {"model": [model["location"] for model in models]}
 
@@ -67,6 +76,32 @@ def aliases(tables: Tables) -> dict[str, str]:
     return {alias: name for alias, name in pairs if name and name != alias}
 
 
+def settings(tables: Tables) -> Iterator[tuple[str, str, str]]:
+    """The place, the target and the text of each distinct value in the condition table."""
+    table = _table(tables, "condition")[["targetId", "targetValue"]].drop_duplicates()
+    return zip(table.index, table["targetId"], table["targetValue"], strict=True)
+
+
+def check_set_once(tables: Tables) -> None:
+    changes, periods = _table(tables, "condition"), _table(tables, "experiment")
+    names = aliases(tables)
+    changes = changes[["conditionId"]].assign(
+        target=[names.get(name, name) for name in changes["targetId"]], place=changes.index
+    )
+    for row in changes[changes.duplicated(["conditionId", "target"])].itertuples():
+        raise InputError(f"{row.place}: the condition {row.conditionId} sets {row.target} twice.")
+    periods = periods[REQUIRED["experiment"]].assign(
+        time=column(periods, "time", cells.to_number), place=periods.index
+    )
+    both = periods.merge(changes.drop(columns="place"), on="conditionId")
+    key = [CONDITION, "time", "target"]
+    for (name, time, target), rows in both[both.duplicated(key, keep=False)].groupby(key):
+        raise InputError(
+            f"{rows['place'].iloc[-1]}: {name} sets {target} twice at time {time:g}, by the"
+            f" conditions {' and '.join(rows['conditionId'])}."
+        )
+
+
 def experiments(tables: Tables) -> tuple[dict[str, Experiment], list[str]]:
     """The measured experiments, and the label of each measurement's own."""
     table = _table(tables, "condition")
@@ -74,7 +109,7 @@ def experiments(tables: Tables) -> tuple[dict[str, Experiment], list[str]]:
     for name, target, value in zip(
         column(table, "conditionId", cells.to_id),
         column(table, "targetId", cells.to_id),
-        column(table, "targetValue", cells.to_formula),
+        column(table, "targetValue", to_formula),
         strict=True,
     ):
         changes.setdefault(name, {})[target] = value
@@ -126,8 +161,8 @@ def observables(tables: Tables) -> dict[str, Observable]:
     for name, title, formula, sigma, distribution, first, second in zip(
         cells.unique_ids(table, "observableId"),
         column(table, "observableName", str),
-        column(table, "observableFormula", cells.to_formula),
-        column(table, "noiseFormula", cells.to_formula),
+        column(table, "observableFormula", to_formula),
+        column(table, "noiseFormula", to_formula),
         column(table, "noiseDistribution", cells.one_of(*kinds)),
         column(table, "observablePlaceholders", cells.list_of(cells.to_id)),
         column(table, "noisePlaceholders", cells.list_of(cells.to_id)),
@@ -194,6 +229,23 @@ def with_settings(tables: Tables, settings: Mapping[str, Mapping[str, str]]) -> 
     }
 
 
+def from_petab(problem: Any) -> dict[str, pd.DataFrame | None]:
+    """petab's own tables misprint some formulas."""
+    frames = {kind: getattr(problem, f"{kind}_df") for kind in REQUIRED}
+    formulas = {
+        ("observable", "observableFormula"): [o.formula for o in problem.observables],
+        ("observable", "noiseFormula"): [o.noise_formula for o in problem.observables],
+        ("condition", "targetValue"): [
+            c.target_value for k in problem.conditions for c in k.changes
+        ],
+    }
+    for (kind, name), values in formulas.items():
+        if values:
+            texts = ["" if value is None else formula_text(value) for value in values]
+            frames[kind] = frames[kind].assign(**{name: texts})
+    return frames
+
+
 def to_petab(sbml: str, tables: Tables) -> Any:
     from petab import v2
     from petab.v1.models.sbml_model import SbmlModel
@@ -207,11 +259,12 @@ def to_petab(sbml: str, tables: Tables) -> Any:
         "parameter": v2.ParameterTable,
         "mapping": v2.MappingTable,
     }
-    built = {
-        f"{kind}_tables": [kinds[kind].from_df(cells.typed(table, numeric))]
-        for kind, table in tables.items()
-        if len(table)
-    }
+    frames = {kind: cells.typed(table, numeric) for kind, table in tables.items() if len(table)}
+    for kind in FORMULAS.keys() & frames.keys():  # petab's parser cannot read every formula
+        for name in FORMULAS[kind]:
+            formulas = column(tables[kind], name, to_formula)
+            frames[kind][name] = [f.xreplace({TIME: symbol("time")}) for f in formulas]
+    built = {f"{kind}_tables": [kinds[kind].from_df(frame)] for kind, frame in frames.items()}
     return v2.Problem(models=[SbmlModel.from_string(sbml, model_id="model")], **built)
 
 

@@ -14,7 +14,7 @@ from petabval.errors import InputError
 from petabval.fitting import Fit, Objective, Search, fit_rivals, objective_for, prepare
 from petabval.parallel import Runner, seed_for
 from petabval.problem import Problem, ProblemLike, cells, load_problem
-from petabval.problem.load import read_yaml
+from petabval.problem.config import read_yaml
 from petabval.splits.result import align
 
 MAX_ENUMERATED = 16

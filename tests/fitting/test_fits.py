@@ -130,3 +130,32 @@ def test_pypestos_optimisers_and_engines_give_the_same_scores(tmp_path):
     engine = pv.cross_validate(path, starts=2, engine=pypesto.engine.MultiThreadEngine(2))
     assert fides.scores["test_loglik"].tolist() == pytest.approx(ours.tolist(), abs=0.05)
     assert engine.scores["test_loglik"].tolist() == ours.tolist()
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "scale", "expected"),
+    [
+        ("normal", "0.2;0.01", "lin", 0.8),
+        ("normal", "3;0.05", "log10", 0.8),
+        ("logNormal", "-3;0.1", "lin", 0.8),
+        ("laplace", "0.2;0.0005", "log10", 0.8),
+        ("logLaplace", "-3;0.001", "log10", 0.8),
+        ("uniform", "0.1;0.5", "log10", 0.5),
+        ("parameterScaleUniform", "0;0.5", "log10", 1),
+    ],
+)
+def test_data_can_overrule_a_prior_wherever_it_is_not_zero(
+    tmp_path, kind, arguments, scale, expected
+):
+    tables = toys.chain_tables(doses=[1], sigma=1e-4)
+    prior = {"objectivePriorType": kind, "objectivePriorParameters": arguments}
+    tables["parameters"][:2] = [parameter("k1", 0.3, (0, 9), scale) | prior, parameter("k2", 0.3)]
+    tables["parameters"][0]["lowerBound"] = 0 if scale == "lin" else 1e-3
+    assert fit(toys.chain(tmp_path / "p.yaml", **tables))[1]["k1"] == pytest.approx(expected, 1e-3)
+
+
+def test_a_prior_that_is_zero_within_the_bounds_is_refused(tmp_path):
+    rows = toys.chain_tables()["parameters"]
+    rows[0] |= {"objectivePriorType": "uniform", "objectivePriorParameters": "200;300"}
+    with pytest.raises(pv.InputError, match="line 2: the prior of k1 is zero everywhere"):
+        load_problem(toys.chain(tmp_path / "p.yaml", parameters=rows))
