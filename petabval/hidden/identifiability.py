@@ -111,7 +111,8 @@ def _sensitivities(
         solution = predictor.solve(x, accuracy)
         of_states = predictor.with_sensitivities(solution, x, free, accuracy).d_outputs
         assert of_states is not None
-        return objective.standardised_jacobians(point, accuracy)[0], of_states
+        of_y, _ = objective.standardised_jacobians(point, accuracy)
+        return np.sqrt(objective.information(x)[0])[:, None] * of_y, of_states
 
     try:
         return at(Accuracy.PROBE)

@@ -8,7 +8,8 @@ import pandas as pd
 import sympy as sp
 
 from petabval.formulas import names_in
-from petabval.noise import LOG_FACTORS, Noise
+from petabval.noise import FAMILIES, LOG_FACTORS, Noise, Scales
+from petabval.problem import censoring
 from petabval.problem.priors import Prior
 
 Changes = tuple[tuple[str, sp.Expr], ...]
@@ -31,7 +32,7 @@ class Observable:
     formula: sp.Expr
     sigma: sp.Expr
     transformation: str
-    laplace: bool
+    distribution: str
     placeholders: tuple[str, ...]  # the observable's, then the noise's
 
 
@@ -45,6 +46,18 @@ class Parameter:
     scale: str
     prior: Prior | None = None
     start_prior: Prior | None = None
+
+    @property
+    def support(self) -> tuple[float, float]:
+        """The bounds, less the values at which the prior is zero."""
+        if self.prior is None:
+            return self.lower, self.upper
+        ends = np.array(self.prior.distribution().support(), dtype=float)
+        if self.prior.on_scale:
+            ends = Scales(np.array(LOG_FACTORS[self.scale])).untransform(ends)
+        # Just inside, since the density at an end may be zero, or rounding may step over it.
+        inset = np.where(np.isfinite(ends), 1e-12 * np.abs(ends) + 1e-300, 0)
+        return max(self.lower, ends[0] + inset[0]), min(self.upper, ends[1] - inset[1])
 
 
 @dataclass(frozen=True)
@@ -64,8 +77,8 @@ class Experiment:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    # Columns: observable, experiment, time, measurement, and overrides (a tuple of
-    # numbers and ids, one for each placeholder).
+    # Columns: observable, experiment, time, lower and upper (which are both the measurement,
+    # unless it is censored), and overrides (a tuple of numbers and ids, one for each placeholder).
     rows: pd.DataFrame
     experiments: dict[str, Experiment]
     observables: dict[str, Observable]
@@ -82,14 +95,22 @@ class Design:
 
     @cached_property
     def data(self) -> np.ndarray:
-        return self.rows["measurement"].to_numpy(float)
+        """The measurements, with NaN for those that are censored."""
+        return np.where(self.noise.censored, np.nan, self.noise.lower)
+
+    @cached_property
+    def reported(self) -> np.ndarray:
+        """The measurements, with limits for those that are censored. It gives sizes, not fits."""
+        return censoring.reported(self.noise.lower, self.noise.upper)
 
     @cached_property
     def noise(self) -> Noise:
         observables = [self.observables[name] for name in self.rows["observable"].tolist()]
         return Noise(
-            np.array([LOG_FACTORS[o.transformation] for o in observables]),
-            np.array([o.laplace for o in observables], dtype=bool),
+            Scales(np.array([LOG_FACTORS[o.transformation] for o in observables])),
+            np.array([FAMILIES[o.distribution] for o in observables]),
+            self.rows["lower"].to_numpy(float),
+            self.rows["upper"].to_numpy(float),
         )
 
     @cached_property
