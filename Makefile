@@ -28,6 +28,7 @@ bench: install
 	$(BIN)/python benchmarks/commands.py
 
 reproduce: install
+	for kind in suite biomodels random; do $(BIN)/python benchmarks/simulation.py $$kind; done
 	$(BIN)/python benchmarks/hasdemir.py
 	$(BIN)/python benchmarks/engelhardt.py
 	$(BIN)/python benchmarks/error_rates.py

@@ -1,14 +1,16 @@
 """Add starts until the best value has been reached twice, or the budget is spent."""
 
+import re
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from petabval.errors import InputError
+from petabval.errors import InputError, listing
 from petabval.fitting.descent import POLISH, Goal
 from petabval.fitting.objective import Objective, Point
 from petabval.parallel import Plan, Runner, Shared, Task, seed_for, together
@@ -45,6 +47,7 @@ class Start:
     value: float  # of the objective; infinite if the start failed
     loglik: float
     gradients: int
+    failure: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,12 @@ class Fit:
     @property
     def failed(self) -> bool:
         return self.best.value == np.inf
+
+    @property
+    def failures(self) -> Counter[str]:
+        """The failed starts by cause, whatever the time at which each failed."""
+        causes = (re.sub(r" (at|near) time \S+$", "", start.failure) for start in self.starts)
+        return Counter(filter(None, causes))
 
     def within(self, margin: float) -> list[Start]:
         return [s for s in self.starts if s.value <= self.best.value + margin and not self.failed]
@@ -78,7 +87,13 @@ def local_fit(
     """Return the end point, simulated exactly, and the gradients that it took."""
     from petabval.fitting.pypesto_bridge import minimize  # only workers need to import pyPESTO
 
-    x, gradients = minimize(objective, x0, goal, optimizer)
+    try:
+        x, gradients = minimize(objective, x0, goal, optimizer)
+    except Exception as error:
+        if optimizer is None and not isinstance(error, ArithmeticError | np.linalg.LinAlgError):
+            raise
+        cause = objective.evaluate(x0, Accuracy.FINE).failure or f"the optimiser raised {error!r}"
+        return Point(x0, np.inf, failure=cause), 0  # it costs this start only
     point = objective.evaluate(x, Accuracy.FINE)
     loose = point if goal.accuracy == Accuracy.FINE else objective.evaluate(x, goal.accuracy)
     if loose.value < goal.to_beat + AS_GOOD and point.value > loose.value + SAME_OPTIMUM:
@@ -102,7 +117,7 @@ def run_start(
     if len(guesses) > 1:
         x0 = min(guesses, key=lambda guess: objective.evaluate(guess, Accuracy.ROUGH).value)
     point, gradients = local_fit(objective, x0, goal, optimizer)
-    return Start(kind, x0, point.x, point.value, point.loglik, gradients)
+    return Start(kind, x0, point.x, point.value, point.loglik, gradients, point.failure)
 
 
 class _Multistart:
@@ -117,7 +132,7 @@ class _Multistart:
     @property
     def fit(self) -> Fit:
         centre = self.objective.prior.centre
-        lost = Start("centre", centre, centre, np.inf, -np.inf, 0)
+        lost = Start("centre", centre, centre, np.inf, -np.inf, 0, "its worker died")
         return Fit(sorted(self.starts, key=lambda start: start.value) or [lost])
 
     def _complete(self, guesses: np.ndarray) -> np.ndarray:
@@ -233,9 +248,17 @@ def fit_as_it_is(
         search = (search if known is None else Search(1)).until(runner)
         plan = fit_rivals([objective], search, seed_for(seed, "all"), starts)
         (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
-    if fit.failed:
-        raise InputError(
-            f"{objective.value.simulator.problem.name} could not be simulated from any of "
-            f"{len(fit.starts)} starts. Check its bounds and formulas."
-        )
+    require_success({objective.value.simulator.problem.name: [fit]})
     return fit
+
+
+def require_success(fits: Mapping[str, Sequence[Fit]]) -> None:
+    """`fits` are those of each model. If every one has failed, there is nothing to report."""
+    every = [fit for own in fits.values() for fit in own]
+    if all(fit.failed for fit in every):
+        causes = sum((fit.failures for fit in every), Counter[str]()).most_common(3)
+        raise InputError(
+            f"Every fit of {listing(fits)} failed: "
+            + "; ".join(f"{cause} ({count} starts)" for cause, count in causes)
+            + "."
+        )

@@ -26,6 +26,7 @@ class Point:
     y: np.ndarray | None = None
     sigma: np.ndarray | None = None
     solution: Solution | None = None
+    failure: str = ""  # why the value is infinite
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,8 @@ class Objective:
         """With `profile`, scalings and noise levels are first put at their best."""
         try:
             solution = self.predictor.solve(x, accuracy)
-        except SimulationError:
-            return Point(x, np.inf)
+        except SimulationError as error:
+            return Point(x, np.inf, failure=str(error))
         return self.observe(x, solution, profile=profile)
 
     def observe(self, x: np.ndarray, solution: Solution, *, profile: bool = True) -> Point:
@@ -91,9 +92,27 @@ class Objective:
         with np.errstate(all="ignore"):
             loglik = float(self.noise.loglik(self.data, y, sigma).sum())
         value = self.penalty(x) - loglik
-        return (
-            Point(x, value, loglik, y, sigma, solution) if np.isfinite(value) else Point(x, np.inf)
-        )
+        if np.isfinite(value):
+            return Point(x, value, loglik, y, sigma, solution)
+        return Point(x, np.inf, failure=self._fault(y, sigma))
+
+    @np.errstate(all="ignore")
+    def _fault(self, y: np.ndarray, sigma: np.ndarray) -> str:
+        faults = {
+            "is not finite": ~np.isfinite(y),
+            "is zero or negative, though it is on a log scale": ~np.isfinite(
+                self.noise.transform(y)
+            ),
+            "has a sigma that is not positive and finite": ~((sigma > 0) & np.isfinite(sigma)),
+        }
+        for fault, where in faults.items():
+            if where.any():
+                table = self.simulator.problem.tables["measurement"]
+                first, *others = self.rows[where]
+                more = f", and {len(others)} more rows" if others else ""
+                name, place = table["observableId"].iloc[first], table.index[first]
+                return f"the simulation of {name} ({place}{more}) {fault}"
+        return "the likelihood or the prior is zero"
 
     def penalty(self, x: np.ndarray) -> float:
         pull = 0.5 * self._pull @ (x - self._centre) ** 2

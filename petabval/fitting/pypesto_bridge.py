@@ -85,19 +85,21 @@ def pesto_problem(objective: Objective, x: np.ndarray) -> pypesto.Problem:
 def minimize(
     objective: Objective, x0: np.ndarray, goal: Goal, optimizer: Any = None
 ) -> tuple[np.ndarray, int]:
-    """One start with pyPESTO, by our optimiser or the user's. Returns x and the gradients taken."""
+    """One start with pyPESTO, by our optimiser or the user's. Returns x and the gradients taken.
+
+    Whatever the optimiser raises is passed on.
+    """
     if not objective.free.any():
         return x0, 0
-    try:
-        result = (optimizer or TrustRegionOptimizer(goal)).minimize(
-            problem=pesto_problem(objective, x0),
-            x0=x0[objective.free],
-            id="0",
-            optimize_options=pypesto.optimize.OptimizeOptions(allow_failed_starts=True),
-        )
-    except (ArithmeticError, RuntimeError, np.linalg.LinAlgError):  # it costs this start only
-        return x0, 0
-    return (x0 if result.x is None else np.array(result.x)), int(result.n_grad or 0)
+    result = (optimizer or TrustRegionOptimizer(goal)).minimize(
+        problem=pesto_problem(objective, x0),
+        x0=x0[objective.free],
+        id="0",
+        optimize_options=pypesto.optimize.OptimizeOptions(allow_failed_starts=False),
+    )
+    if result.x is None:
+        raise RuntimeError(result.message or "it returned no point")
+    return np.array(result.x), int(result.n_grad or 0)
 
 
 def pesto_result(objective: Objective, starts: Sequence[Any]) -> pypesto.Result:

@@ -16,6 +16,8 @@ from scipy import special
 
 from petabval.formulas.symbols import number
 
+_MAX_CHAIN = 8
+
 
 class Plain(sp.Function):
     compute: ClassVar[Callable[..., Any]]  # on arrays
@@ -145,29 +147,48 @@ def _is_truth(value: sp.Expr) -> bool:
     return isinstance(value, COMPARISONS)
 
 
-def all_of(values: Iterable[sp.Expr]) -> sp.Expr:
+def all_of(*values: sp.Expr) -> sp.Expr:
     return sp.Mul(*dict.fromkeys(map(is_true, values)))
 
 
-def any_of(values: Iterable[sp.Expr]) -> sp.Expr:
-    return 1 - all_of(1 - is_true(value) for value in values)
+def any_of(*values: sp.Expr) -> sp.Expr:
+    return 1 - all_of(*(1 - is_true(value) for value in values))
 
 
-def odd_of(values: Iterable[sp.Expr]) -> sp.Expr:
+def odd_of(*values: sp.Expr) -> sp.Expr:
     return reduce(lambda a, b: 1 - Equal(a, b), map(is_true, values), sp.S.Zero)
+
+
+def largest(*values: sp.Expr) -> sp.Expr:
+    return reduce(Max, values)
+
+
+def smallest(*values: sp.Expr) -> sp.Expr:
+    return reduce(Min, values)
 
 
 def piecewise(pieces: Iterable[tuple[sp.Expr, sp.Expr]], otherwise: sp.Expr = sp.nan) -> sp.Expr:
     """The value of the first (value, condition) whose condition is true."""
-    for value, condition in reversed(list(pieces)):
-        otherwise = Choice(is_true(condition), value, otherwise)
+    listed = [(value, is_true(condition)) for value, condition in pieces]
+    if len(listed) > _MAX_CHAIN:  # a table of values would be nested too deeply
+        first, second = listed[: len(listed) // 2], listed[len(listed) // 2 :]
+        is_early = any_of(*(condition for _, condition in first))
+        return Choice(is_early, piecewise(first[:-1], first[-1][0]), piecewise(second, otherwise))
+    for value, condition in reversed(listed):
+        otherwise = Choice(condition, value, otherwise)
     return otherwise
 
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if base.is_Number and exponent.is_Number:
         return evaluate(np.power, base, exponent)
-    return base**exponent
+    # SymPy would multiply out a whole power, or work out that of a factor exactly.
+    return base ** (sp.Float(exponent) if exponent.is_Integer and abs(exponent) > 100 else exponent)
+
+
+def logarithm(value: sp.Expr, base: sp.Expr | None = None) -> sp.Expr:
+    natural = UNARY["log"]
+    return natural(value) if base is None else divide(natural(value), natural(base))
 
 
 def divide(a: sp.Expr, b: sp.Expr) -> sp.Expr:
@@ -241,14 +262,14 @@ def from_sympy(expression: sp.Basic) -> sp.Expr:
 
 
 _OTHERS: dict[str, Callable[..., sp.Expr]] = {
-    "and": lambda *parts: all_of(parts),
-    "or": lambda *parts: any_of(parts),
-    "xor": lambda *parts: odd_of(parts),
+    "and": all_of,
+    "or": any_of,
+    "xor": odd_of,
     "not": lambda a: 1 - is_true(a),
     "ite": lambda truth, a, b: Choice(is_true(truth), a, b),
-    "max": lambda *parts: reduce(Max, parts),
-    "min": lambda *parts: reduce(Min, parts),
-    "log": lambda a, base: divide(UNARY["log"](a), UNARY["log"](base)),
+    "max": largest,
+    "min": smallest,
+    "log": logarithm,
     "re": lambda a: a,
     "im": lambda _: sp.S.Zero,
 }

@@ -54,7 +54,9 @@ def check_support(document: libsbml.SBMLDocument) -> None:
     model = document.getModel()
     packages = {document.getPlugin(i).getPackageName() for i in range(document.getNumPlugins())}
     # libSBML calls these required, though the first is core SBML and the others only draw.
-    packages -= {"l3v2extendedmath", "layout", "render", "comp"}
+    packages -= {"l3v2extendedmath", "layout", "render"}
+    if (comp := model.getPlugin("comp")) is not None and not comp.getNumSubmodels():
+        packages.remove("comp")
     unsupported = {
         "algebraic rules": [
             f"line {rule.getLine()}"

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 import libsbml
 
 from petabval.errors import InputError
-from petabval.sbml.system import parse_sbml
+from petabval.sbml.document import parse_sbml
 
 MAX_SUBMODELS = 5_000
 

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import reduce
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import libsbml
 import sympy as sp
@@ -44,20 +43,20 @@ _OPERATORS: dict[int, Callable[..., sp.Expr]] = {
     libsbml.AST_POWER: fn.power,
     libsbml.AST_FUNCTION_POWER: fn.power,
     libsbml.AST_FUNCTION_ROOT: lambda degree, a: fn.power(a, fn.divide(sp.S.One, degree)),
-    libsbml.AST_FUNCTION_LOG: lambda base, a: fn.divide(fn.UNARY["log"](a), fn.UNARY["log"](base)),
+    libsbml.AST_FUNCTION_LOG: lambda base, a: fn.logarithm(a, base),
     libsbml.AST_FUNCTION_QUOTIENT: fn.quotient,
     libsbml.AST_FUNCTION_REM: lambda a, b: a - b * fn.quotient(a, b),
-    libsbml.AST_FUNCTION_MAX: lambda *parts: reduce(fn.Max, parts),
-    libsbml.AST_FUNCTION_MIN: lambda *parts: reduce(fn.Min, parts),
+    libsbml.AST_FUNCTION_MAX: fn.largest,
+    libsbml.AST_FUNCTION_MIN: fn.smallest,
     libsbml.AST_FUNCTION_PIECEWISE: lambda *parts: fn.piecewise(
         zip(parts[::2], parts[1::2], strict=False), parts[-1] if len(parts) % 2 else sp.nan
     ),
     libsbml.AST_FUNCTION_RATE_OF: RateOf,
-    libsbml.AST_LOGICAL_AND: lambda *parts: fn.all_of(parts),
-    libsbml.AST_LOGICAL_OR: lambda *parts: fn.any_of(parts),
-    libsbml.AST_LOGICAL_XOR: lambda *parts: fn.odd_of(parts),
+    libsbml.AST_LOGICAL_AND: fn.all_of,
+    libsbml.AST_LOGICAL_OR: fn.any_of,
+    libsbml.AST_LOGICAL_XOR: fn.odd_of,
     libsbml.AST_LOGICAL_NOT: lambda a: 1 - fn.is_true(a),
-    libsbml.AST_LOGICAL_IMPLIES: lambda a, b: fn.any_of([1 - fn.is_true(a), b]),
+    libsbml.AST_LOGICAL_IMPLIES: lambda a, b: fn.any_of(1 - fn.is_true(a), b),
 }
 
 
@@ -92,7 +91,7 @@ class _Reader:
         if not node.hasCorrectNumberArguments() and node.getNumChildren():
             raise InputError(f"{node.getName() or node.getCharacter()} has the wrong arguments")
         if kind in _RELATIONS:
-            return fn.all_of(fn.RELATIONS[_RELATIONS[kind]](a, b) for a, b in pairwise(parts))
+            return fn.all_of(*starmap(fn.RELATIONS[_RELATIONS[kind]], pairwise(parts)))
         if kind not in _OPERATORS:
             raise InputError(f"{node.getName()} is not supported")
         try:
@@ -112,7 +111,7 @@ class _Reader:
 
 def _operands(node: libsbml.ASTNode) -> list[libsbml.ASTNode]:
     """libSBML nests a long sum or product to the left, too deeply for a recursion."""
-    kind, later = node.getType(), []
+    kind, later = node.getType(), list[libsbml.ASTNode]()
     while True:
         own = [node.getChild(i) for i in range(node.getNumChildren())]
         if kind not in (libsbml.AST_PLUS, libsbml.AST_TIMES) or not own or own[0].getType() != kind:

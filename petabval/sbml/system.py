@@ -104,12 +104,11 @@ class System:
 @lru_cache(maxsize=64)
 def read_system(text: str) -> System:
     document = parse_sbml(text)
-    for step in ["flatten comp"] * document.isPackageEnabled("comp") + ["promoteLocalParameters"]:
-        options = libsbml.ConversionProperties()
-        options.addOption(step, True)
-        if document.convert(options) != libsbml.LIBSBML_OPERATION_SUCCESS:
-            raise InputError(f"libSBML's step '{step}' failed. Check it in an SBML validator.")
     check_support(document)
+    options = libsbml.ConversionProperties()
+    options.addOption("promoteLocalParameters", True)
+    if document.convert(options) != libsbml.LIBSBML_OPERATION_SUCCESS:
+        raise InputError("its local parameters cannot be read. Check it in an SBML validator.")
     model = document.getModel()
     stated = [rule for rule in model.getListOfRules() if rule.isSetMath()]
     rules = {r.getVariable(): _math(r) for r in stated if r.isAssignment()}

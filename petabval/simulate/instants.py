@@ -6,6 +6,7 @@ argument has passed, and `time == 3` is false again.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -63,7 +64,7 @@ class Switchboard:
         self._levels = [0.0] * len(self._switches)
         for index in range(len(self._switches)):
             self._locate(index, self.moment)
-        self._serial, self._rng = count(), None
+        self._serial = count()
         self._limits: list[tuple[int, float, float]] = []
         self._moves: list[Move] = []
         self._causes: dict[int, Cause] = {}  # of the crossings under way
@@ -237,6 +238,10 @@ class Switchboard:
             assigned[event.targets] = event.values(chosen.moment)
             self._move(chosen.cause, assigned, chosen.event, chosen.read_at)
 
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
     def _most_urgent(self, pending: list[_Pending]) -> int:
         """SBML wants a random choice among equal priorities. It is the same in every run."""
         functions = [self._discrete.events[p.event].priority for p in pending]
@@ -245,5 +250,4 @@ class Switchboard:
         best = [i for i, priority in priorities.items() if priority == top] or [0]
         if len(best) == 1:
             return best[0]
-        self._rng = self._rng or np.random.default_rng(0)
         return best[self._rng.integers(len(best))]

@@ -107,7 +107,7 @@ class Integration:
             self._crossings = (crossings if times[-1] == end else {}) | board.crossed()
             if self._crossings and measured[-1] and (closed or times[-1] < wanted[-1]):
                 measured = np.append(measured[:-1], False)  # the instant that follows gives it
-        count = np.count_nonzero(measured)
+        count = int(np.count_nonzero(measured))
         self.legs.append((Segment(start, self.tolerance, times, x, measured), count))
         self._count_stops(start[-1], len(times), count)
         return x if count == len(times) else x[measured]
@@ -124,7 +124,7 @@ class Integration:
         times, measured = segment_times(
             wanted.tobytes(), now, min(end, now + self._stride), landmarks
         )
-        bounds = self._board and self._board.watch()
+        bounds = self._board.watch() if self._board else None
         try:
             return times, measured, *self.engine.states(start, times, self.tolerance, bounds)
         except SolverError as error:

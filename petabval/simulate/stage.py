@@ -106,7 +106,7 @@ class Stage:
 
     def _integrate(self, start: np.ndarray, tolerance: Tolerance, before: Course | None) -> Course:
         moment = np.concatenate([start[self._in_pool], self._flags_and_time])
-        run = Integration(self._kernel, tolerance, moment, before and before.triggers)
+        run = Integration(self._kernel, tolerance, moment, before.triggers if before else None)
         if not self._settles:
             states = run.advance(self.times, closed=self._is_measured)
         else:

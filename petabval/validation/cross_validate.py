@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from petabval.errors import InputError, require_at_least
 from petabval.fitting import Search, prepare
+from petabval.fitting.multistart import require_success
 from petabval.parallel import Runner
 from petabval.problem import Problem, ProblemLike, load_rivals
 from petabval.results import Execution, checks_options, execute
@@ -75,6 +76,9 @@ def validate(
     simulators = prepare(problems, runner)
     outcomes = (approximate_folds if approximate else run_folds)(
         simulators, layout.folds, search, seed, runner
+    )
+    require_success(
+        {p.name: [fold.fit for fold in o.folds] for p, o in zip(problems, outcomes, strict=True)}
     )
     scoring = Scoring(problems, layout.folds, outcomes)
     ranking, checks, over_units = scoring.ranking()

@@ -4,10 +4,10 @@ import math
 import operator
 import random
 
+import numpy as np
 import pytest
-import sympy as sp
 
-from petabval.formulas import TIME, symbol
+from petabval.formulas import numeric
 from petabval.problem.grammar import formula_text, to_formula
 
 pytestmark = pytest.mark.timeout(60)
@@ -15,9 +15,9 @@ VALUES = {"a": 2.0, "b": -0.5, "c": 0.0, "time": 3.0}
 
 
 def value_of(expression):
-    assert isinstance(expression, sp.Expr)
-    given = {TIME if k == "time" else symbol(k): sp.Float(v) for k, v in VALUES.items()}
-    return float(expression.xreplace(given))
+    function, names = numeric((expression,))
+    with np.errstate(all="ignore"):
+        return float(function.values(*np.array([VALUES[name.strip("<>")] for name in names]))[0])
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,9 @@ def value_of(expression):
         ("log(8, a) + log2(a) + log10(100) + pow(a, 3) + abs(b) * sign(b)", 13.5),
         ("arccot(b) + arccoth(a) + sec(a)", math.atan(-2) + math.atanh(0.5) + 1 / math.cos(2)),
         ("abs(sqrt(a) / 1e9 + 1)^1e8", math.exp(math.sqrt(2) / 10)),
+        ("+".join(f"(a > {i})" for i in range(40)) + " > 1", 1),
+        ("piecewise(" + "".join(f"{i}, time < {i / 50}, " for i in range(300)) + "0)", 151),
+        ("a / (time > 0)", 2),
         ("(" * 150 + "a" + ")" * 150, 2),
         (" + ".join(f"a / {i}" for i in range(1, 1001)), 2 * sum(1 / i for i in range(1, 1001))),
     ],
@@ -108,6 +111,22 @@ def test_each_trigonometric_function_has_its_inverse(name, suffix):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{name}(a / 3)" for name in ["abs", "sign", "sqrt", "exp", "log2", "arcsech", "csc"]),
+        "abs(1 - a^a) + min(a, 3) * max(a, 1) + log(3, a)",
+        "a * (a > 0 && !(a > 5)) + piecewise(ln(-a), a < 0, a^2)",
+    ],
+)
+def test_a_formula_has_its_derivative(text):
+    function, _ = numeric((to_formula(text),))
+    with np.errstate(all="ignore"):
+        (below, above), *_ = function.values(np.array([2 - 1e-6, 2 + 1e-6]))
+    slope = function.jacobian(np.array([2.0]))[0, 0]
+    assert slope == pytest.approx((above - below) / 2e-6, abs=1e-6)
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         *(
@@ -122,7 +141,6 @@ def test_each_trigonometric_function_has_its_inverse(name, suffix):
         ("-" * 3000 + "a", "too long or too deeply"),
         ("sin(" * 60 + "a" + ")" * 60, "too long or too deeply"),
         ("a^" * 300 + "a", "too long or too deeply"),
-        ("+".join(f"(a > {i})" for i in range(40)) + " > 3", "too long or too deeply"),
         ("tanh(1 + b * " * 15 + "sqrt(a)" + ")" * 15, "too long or too deeply"),
         ("*".join(f"x{i}" for i in range(4000)), "too long or too deeply"),
         ("", "ends too soon"),
