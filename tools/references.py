@@ -14,7 +14,7 @@ from builder import parameter, write_problem
 from petabval.formulas import TIME, expand, number
 from petabval.problem import load_problem
 from petabval.sbml.system import read_system
-from petabval.simulate import Predictor, Simulator
+from petabval.simulate import Predictor, SimulationError, Simulator
 from petabval.simulate.switches import switched
 
 TOLERANCE = 1e-3  # of each variable's largest value
@@ -96,31 +96,48 @@ def roadrunner_course(text, names, times, relative, steps):
     runner = roadrunner.RoadRunner(text)
     runner.integrator.relative_tolerance = relative
     runner.integrator.absolute_tolerance = 1e-6 * relative
-    runner.integrator.maximum_num_steps = 2_000_000
+    runner.integrator.maximum_num_steps = 300_000
     runner.integrator.maximum_time_step = times[-1] / steps
     selections = [
         f"[{name}]" if name in species and not species[name].getHasOnlySubstanceUnits() else name
         for name in names
     ]
-    return np.array(runner.simulate(times=[0, *times], selections=selections))[1:].T
+    # It fires an event such as `time == 2` only if it happens to report at that time.
+    visited = np.union1d(times, np.arange(0, min(times[-1], 100), 0.5))
+    course = np.array(runner.simulate(times=visited.tolist(), selections=selections))
+    return course[np.searchsorted(visited, times)].T
 
 
-def against_roadrunner(text, names, times, folder, steps=5_000):
-    """Only variables on which libroadrunner agrees with itself, at two tolerances, can judge."""
-    ours, courses = simulate(folder, text, names, times), []
-    for relative, factor in ((1e-12, 4), (1e-10, 1), (1e-8, 2)):
+def reference(text, names, times):
+    """libroadrunner's course, and the variables on which two of its tolerances agree."""
+    tighter = None
+    for relative, steps in ((1e-12, 20_000), (1e-10, 5_000), (1e-8, 10_000), (1e-6, 20_000)):
         with contextlib.suppress(RuntimeError):
-            if len(courses) < 2:
-                courses.append(roadrunner_course(text, names, times, relative, factor * steps))
-    if len(courses) < 2:
-        return np.nan, "libroadrunner fails"
-    right, other = courses
-    allowed = TOLERANCE * np.abs(right).max(axis=1, keepdims=True) + 1e-300
-    sure = (np.abs(other - right) <= 0.3 * allowed).all(axis=1)
-    if not sure.any():
-        return np.nan, "libroadrunner is unsure of every variable"
-    errors = np.nan_to_num(np.abs(ours - right) / allowed, nan=np.inf) * sure[:, None]
-    error, place = _worst(np.nan_to_num(errors), names, times)
+            course = roadrunner_course(text, names, times, relative, steps)
+            if tighter is not None:
+                sure = (np.abs(course - tighter) <= 0.3 * _allowed(tighter)).all(axis=1)
+                if sure.any():
+                    return tighter, sure
+            tighter = course
+    return None, None
+
+
+def _allowed(course):
+    return TOLERANCE * np.abs(course).max(axis=1, keepdims=True) + 1e-300
+
+
+def against_roadrunner(text, names, times, folder):
+    right, sure = reference(text, names, times)
+    try:
+        ours = simulate(folder, text, names, times)
+    except SimulationError as error:
+        if right is not None:
+            raise
+        return np.nan, f"libroadrunner has no answer, and we have none: {error}"
+    if right is None:
+        return np.nan, "libroadrunner has no answer"
+    errors = np.nan_to_num(np.abs(ours - right) / _allowed(right), nan=np.inf)
+    error, place = _worst(np.where(sure[:, None], errors, 0), names, times)
     return error, place + ("" if sure.all() else f"; {(~sure).sum()} of {len(sure)} unsure")
 
 

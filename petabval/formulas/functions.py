@@ -261,7 +261,7 @@ def from_sympy(expression: sp.Basic) -> sp.Expr:
     return expression if tuple(parts) == expression.args else expression.func(*parts)
 
 
-_OTHERS: dict[str, Callable[..., sp.Expr]] = {
+_OTHERS: dict[str, Any] = {
     "and": all_of,
     "or": any_of,
     "xor": odd_of,

@@ -110,6 +110,10 @@ def _lint_tables(problem: Problem) -> dict[str, object]:
 
 def _check_values_exist(problem: Problem, source: str) -> None:
     design, system = problem.design, problem.system
+    rules = {name: rule for name, rule in system.rules.items() if name in system.dynamic_ids}
+    for name, formula in (rules | system.rhs).items():
+        if formula is sp.nan or (name in system.rhs and formula.is_infinite):
+            raise InputError(f"{source}: the model's formula for {name} is not a number.")
     given = {*design.parameters, *design.aliases, *design.aliases.values()}
     given |= {k for e in design.experiments.values() for p in e.protocol for k, _ in p.changes}
     used = problem.model_parameters | design.referenced(np.arange(len(design.rows)))

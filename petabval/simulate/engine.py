@@ -42,7 +42,7 @@ class Accuracy:
     absolute: float  # as a share of the smallest state
     sensitivity: float | None  # None leaves the sensitivities out of the error test
     max_steps: int  # in one segment, beside those that its stops force
-    refines: bool = False  # whether a run is repeated if a state turns out smaller than expected
+    refines: bool = False  # whether a run is repeated where it shows that it needs finer tolerances
 
     ROUGH: ClassVar["Accuracy"]
     SAMPLE: ClassVar["Accuracy"]

@@ -7,8 +7,8 @@ import numpy as np
 
 from petabval.formulas import TIME, names_in
 from petabval.problem.design import Protocol
-from petabval.simulate import sensitivities, sizes
-from petabval.simulate.engine import Accuracy, Shifts, SimulationError, Tolerance
+from petabval.simulate import refinement, sensitivities
+from petabval.simulate.engine import Accuracy, Shifts, SimulationError, Tolerance, steps_taken
 from petabval.simulate.integration import Integration, Leg
 from petabval.simulate.simulator import Simulator
 from petabval.simulate.steady import settle
@@ -90,16 +90,19 @@ class Stage:
         old = before.end if before else self._blank
         start, _ = self._evaluate(old, self.start, values[self._parameters])
         x0 = start[: self._n]
-        scale = before.sizes if before else sizes.guess(x0)
+        scale = before.sizes if before else refinement.guess_sizes(x0)
         if not self._n:
             return Course(start, np.zeros((len(self.times), 0)), scale, None, [])
-        course = self._integrate(start, Tolerance(accuracy, scale), before)
-        for _ in range(sizes.MAX_REFINEMENTS if accuracy.refines else 0):
+        steps, tolerance = steps_taken(), Tolerance(accuracy, scale)
+        course = self._integrate(start, tolerance, before)
+        steps = steps_taken() - steps
+        for _ in range(refinement.MAX_REFINEMENTS if accuracy.refines else 0):
             visited = np.vstack([x0, course.states])[:, self._matters]
-            if not (finer := sizes.finer(course.sizes, visited, self._logged[self._matters])):
+            finer = refinement.finer(tolerance, visited, self._logged[self._matters], steps)
+            if finer == tolerance:
                 break
             try:
-                course = self._integrate(start, Tolerance(accuracy, finer), before)
+                course, tolerance = self._integrate(start, finer, before), finer
             except SimulationError:  # what looked like a small state is rounding error
                 break
         return course
