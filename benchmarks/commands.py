@@ -16,15 +16,14 @@ from amici.importers.petab.v1 import import_petab_problem
 from common import RESULTS, command, keep, locate
 
 import petabval as pv
-from petabval.fitting import Search, prepare
-from petabval.hidden.analysis import plan_inputs
+from petabval.fitting import prepare
+from petabval.hidden import find_modes, plan_inputs
 from petabval.hidden.atlas import Atlas
 from petabval.hidden.chain import ChainState
-from petabval.hidden.modes import find_modes
 from petabval.hidden.sampler import advance
 from petabval.hidden.setup import set_up
-from petabval.parallel import Runner, Shared, one_thread
 from petabval.problem import load_problem
+from petabval.runtime import Context, Shared, one_thread
 from petabval.simulate import Accuracy, Simulator
 from petabval.simulate.cache import load_module
 
@@ -80,7 +79,7 @@ def demo():
 
 
 def cores():
-    prepare([load_problem(locate("FujitaAll"))], Runner())
+    prepare([load_problem(locate("FujitaAll"))], Context())
     keep(
         "cores",
         [timed(f"{jobs} jobs", "cv", locate("FujitaAll"), "--jobs", jobs) for jobs in (1, 2)],
@@ -99,7 +98,7 @@ def jakstat():
             "method": method,
             "seed": seed,
             "cpu": seconds,
-            "converged": result.run["hidden"].get("converged"),
+            "converged": result.facts.converged,
         }
         rows.append(
             row
@@ -182,7 +181,7 @@ def cascade(n_states, n_conditions, *, estimated):
 def approximate():
     table = []
     for name, problem in {"cascade, 24 conditions": cascade(6, 24, estimated=True)}.items():
-        prepare([problem], Runner())
+        prepare([problem], Context())
         quick, quick_time = cpu(pv.cross_validate, problem, approximate=True, jobs=1)
         exact, exact_time = cpu(pv.cross_validate, problem, pv.LeaveOneConditionOut(), jobs=1)
         gaps = quick.scores["test_loglik"] - exact.scores["test_loglik"]
@@ -208,8 +207,8 @@ def growth():
     table = []
     for n_states, n_conditions in ((6, 1), (30, 1), (100, 1), (6, 10), (6, 30)):
         problem = cascade(n_states, n_conditions, estimated=False)
-        setup = set_up(problem, *plan_inputs(problem, None, None), Search(1), 0, Runner())
-        modes, searching = cpu(Runner().run, "", find_modes(setup.model, setup.starts, 2, np.inf))
+        setup = set_up(problem, *plan_inputs(problem, None, None), Context(starts=1))
+        modes, searching = cpu(Context().run, "", find_modes(setup.model, setup.starts, 2))
         model, anchor = setup.model.value, modes[0].anchor
         _, jacobian = cpu(
             model.predictor.solve,
@@ -218,7 +217,7 @@ def growth():
             model.mask(tuple(range(len(model.states)))),
         )
         state = ChainState(anchor.x, anchor.hyper, np.random.default_rng(0))
-        _, sweeps = cpu(advance, Shared(Atlas, setup.model, modes, []), state, 30, 1, np.inf)
+        _, sweeps = cpu(advance, Shared(Atlas, setup.model, modes, []), state, 30, 1)
         row = {
             "states": n_states,
             "conditions": n_conditions,

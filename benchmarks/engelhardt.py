@@ -37,9 +37,9 @@ def examples():
         result = pv.repair(name, out=RESULTS / "examples" / name)
         edits = result.candidates["description"].tolist()
         first = result.candidates.iloc[0]
-        row = {"problem": name, "first": first["description"], "supported": first["supported"]}
+        row = {"problem": name, "first": first["description"], "status": result.findings[0].status}
         row |= {"rank_of_flaw": edits.index(flaw) + 1 if flaw in edits else None}
-        rows.append(row | {"chi2_before": result.chi2_before, "chi2": first["chi2"]})
+        rows.append(row | {"chi2_before": result.steps[0].chi2, "chi2": first["chi2"]})
     keep("engelhardt_examples", rows)
 
 

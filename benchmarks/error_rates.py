@@ -13,10 +13,10 @@ from common import RESULTS, keep
 
 import petab_problems
 import petabval as pv
-from petabval.parallel import Runner
 from petabval.problem import load_problem
+from petabval.repairs import Network
 from petabval.repairs.edits import apply_edit, parse_edit
-from petabval.repairs.network import Network
+from petabval.runtime.runner import Runner
 
 HERE = Path(__file__).parent
 sys.path += [str(HERE.parent / "tests"), str(HERE.parent / "tools")]
@@ -83,6 +83,7 @@ def hidden():
         study = pv.study_hidden(problem, cases=cases, out=RESULTS / "error_rates" / name, **options)
         parts.append(study.summary.assign(problem=name))
     columns = ["cases", "found", "auc_mean", "coverage", "coverage_found", "false_alarms"]
+    columns += ["undecided"]
     keep("error_rates_hidden", pd.concat(parts)[["problem", "method", *columns]])
 
 
@@ -125,8 +126,9 @@ def pharmacokinetics():
 
 
 def first_edit(problem, seed):
-    repairs = pv.repair(problem, seed=seed, jobs=1).repairs
-    return repairs["description"][0] if len(repairs) else ""
+    """Or the status of the finding, if no edit was found."""
+    finding = pv.repair(problem, seed=seed, jobs=1).findings[0]
+    return finding.subjects[0] if finding.is_found else finding.status.value
 
 
 def repair():
@@ -145,7 +147,8 @@ def repair():
                 "problem": name,
                 "expected": "no edit",
                 "cases": len(edits),
-                "as_expected": edits.count(""),
+                "as_expected": edits.count("ruled_out"),
+                "undecided": edits.count("undecided"),
             }
         )
     cases = [flawed.with_data(redrawn(drug, seed).design.data) for seed in range(6)]

@@ -22,9 +22,9 @@ import pypesto.optimize
 import pypesto.petab
 from common import RESULTS, keep, locate
 
-from petabval.fitting import Search, objective_for, prepare
-from petabval.parallel import Runner, one_thread
+from petabval.fitting import objective_for, prepare
 from petabval.problem import load_problem
+from petabval.runtime import Context, one_thread
 from petabval.simulate import Accuracy
 from petabval.splits import StratifiedSplit
 from petabval.validation.folds import fit_and_predict
@@ -34,9 +34,9 @@ KEPT_OUT = ["Liu", "Bachmann"]
 EQUAL = 0.5
 
 
-def ours(training, fold, seed, search):
+def ours(training, fold, context):
     """The starts, the CPU time, and each start's log posterior with the time at which it ended."""
-    plan, results, trace = fit_and_predict([training], fold, search, seed), None, []
+    plan, results, trace = fit_and_predict([training], fold, context), None, []
     began, starts = time.process_time(), []
     try:
         while True:
@@ -84,18 +84,18 @@ def baseline(name, objective, fold, starts):
     return time.process_time() - began, trace
 
 
-def compare(name, seeds, search):
+def compare(name, seeds, n_starts):
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     warnings.simplefilter("ignore")
     problem, rows = load_problem(locate(name)), []
-    (simulator,) = prepare([problem], Runner())
+    (simulator,) = prepare([problem], Context())
     for seed in seeds:
         fold = StratifiedSplit(seed=seed).split(problem)[seed % 3]
         training = objective_for(simulator, fold.train_rows)
         objective = training.value
         objective.evaluate(objective.space.nominal, Accuracy.FINE)  # loads the module
         with one_thread():
-            starts, our_time, our_trace = ours(training, fold, seed, search)
+            starts, our_time, our_trace = ours(training, fold, Context(seed, n_starts))
             their_time, their_trace = baseline(name, objective, fold, starts)
 
         def quality(x, objective=objective):
@@ -133,7 +133,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
     with ProcessPoolExecutor(options.jobs) as pool:
-        each = partial(compare, seeds=range(options.seeds), search=Search(options.starts))
+        each = partial(compare, seeds=range(options.seeds), n_starts=options.starts)
         parts = pool.map(each, options.problems)
         runs = keep("fits_runs", [row for part in parts for row in part])
     counted = runs[runs["loglik_gain"] >= -EQUAL]

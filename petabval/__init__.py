@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 __all__ = [  # noqa: F405
     "Check",
     "CrossValidation",
+    "Finding",
     "HiddenInputs",
     "HoldoutSplit",
     "InputError",

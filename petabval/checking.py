@@ -1,181 +1,116 @@
-"""Cross-validation, hidden inputs and repair in one run, with what to do next."""
+"""Cross-validation, repair and hidden inputs in one run, and what their findings add up to."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, Unpack
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TypeVar
 
-import pandas as pd
+from petabval.errors import InputError, ModelError
+from petabval.findings import Finding, Question, Reason, Status
+from petabval.hidden import Inputs, Knots, analyse, search_inputs
+from petabval.repairs import EditOptions, Repairs, mend
+from petabval.runtime import Context
+from petabval.splits import Layout
+from petabval.validation import Validation
 
-from petabval.errors import InputError
-from petabval.fitting import Search
-from petabval.hidden import HiddenInputs
-from petabval.hidden.analysis import analyse, plan_inputs
-from petabval.hidden.setup import set_up
-from petabval.hidden.spline import Knots
-from petabval.parallel import Runner
-from petabval.problem import ProblemLike, load_rivals
-from petabval.repairs import Repair
-from petabval.repairs.analysis import Wishes, confirmation_layout, mend
-from petabval.report import Page, Section
-from petabval.results import Execution, Result, checks_options, execute
-from petabval.results.execution import part_record
-from petabval.splits import Splitter, StratifiedSplit
-from petabval.splits.result import align
-from petabval.validation import CrossValidation
-from petabval.validation.cross_validate import validate
-
-_PARTS: dict[str, tuple[type[Result], str]] = {
-    "cv": (CrossValidation, "Does it predict?"),
-    "hidden": (HiddenInputs, "Where is it wrong?"),
-    "repair": (Repair, "What mends it?"),
-}
+T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Check(Result):
-    """Hidden inputs and repair are for the recommended model, and None if it cannot have them."""
+def diagnose(
+    validation: Validation,
+    layout: Layout,
+    states: Sequence[str] | None,
+    knots: Knots,
+    options: EditOptions,
+    context: Context,
+) -> Iterator[tuple[str, Repairs | Inputs | Finding]]:
+    """Each diagnosis of the recommended model as it ends, or the finding that it has none.
 
-    cv: CrossValidation
-    hidden: HiddenInputs | None = None
-    repair: Repair | None = None
-
-    def parts(self) -> dict[str, Result]:
-        return {name: part for name in _PARTS if (part := getattr(self, name)) is not None}
-
-    def main_table(self) -> pd.DataFrame:
-        return self.cv.main_table()
-
-    def verdict(self) -> list[str]:
-        found = self.hidden.verdict()[:1] if self.hidden else []
-        skipped = [
-            f"{name.capitalize()} was skipped: {why}" for name, why in self.run["skipped"].items()
-        ]
-        return [*self._next_step(), *self.cv.verdict(), *found, *skipped]
-
-    def _next_step(self) -> list[str]:
-        name = self.cv.recommended
-        if self.repair and len(self.repair.repairs):
-            action, *evidence = self.repair.verdict()
-            place = (
-                "The edited problem is in repair/repaired. Ask whether the edit is plausible, and"
-                " test it on a new experiment."
-            )
-            return [f"Next, in {name}: {action[0].lower()}{action[1:]}", *evidence, place]
-        if self.repair and (outside := self.repair.run["repair"]["steps"][0]["outside"]):
-            return [
-                f"Next, look for an influence on {outside['state']} from outside {name}. No single"
-                " reaction explains the misfit."
-            ]
-        if self.hidden and len(self.hidden.found):
-            state, measure = (
-                self.hidden.label(table["stateId"].iloc[0])
-                for table in (self.hidden.found, self.hidden.suggestions)
-            )
-            return [
-                f"Next, look at what acts on {state} in {name}. No single edit mends it; a time"
-                f" course of {measure} would say most."
-            ]
-        return {
-            "predicts": [
-                f"Next, use {name} as it is: it predicts held-out data, and no flaw was found."
-            ],
-            "poor": [
-                f"Next, check the noise model and the data of {name}, or add experiments. It"
-                " predicts poorly, but no flaw in its network was found."
-            ],
-            "undecided": [
-                f"Next, add experiments or starts: these data leave open whether {name} predicts,"
-                " and no flaw was found."
-            ],
-        }[self.cv.ranking.set_index("model")["adequacy"][name]]
-
-    def page(self) -> Page:
-        pages = {name: part.page() for name, part in self.parts().items()}
-        sections = [
-            s
-            for name, page in pages.items()
-            for s in (Section(_PARTS[name][1], page.verdict, major=True), *page.sections)
-        ]
-        trust = list(dict.fromkeys(sentence for page in pages.values() for sentence in page.trust))
-        methods = " ".join(
-            page.methods.removesuffix(self.software()).strip() for page in pages.values()
-        )
-        return Page(
-            f"Check of {self.cv.recommended}",
-            self.verdict(),
-            trust,
-            sections,
-            f"{methods} {self.software()}",
+    Both start from the cross-validation's fit to all the data, and share one search for inputs.
+    """
+    problem = validation.models[validation.recommended]
+    estimate = validation.estimate(problem.name)
+    with context.share(1 / 4):
+        search = _attempt(
+            Question.INPUT, lambda: search_inputs(problem, states, knots, context, estimate)
         )
 
-    @classmethod
-    def read_others(cls, directory: Path, record: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: kind.read(directory / name)
-            for name, (kind, _) in _PARTS.items()
-            if name not in record["skipped"]
-        }
+    def repair() -> Repairs:
+        known = search.error if isinstance(search, Finding) else search
+        with context.share(1 / 2):
+            return mend(problem, options, layout, context, estimate, known)
+
+    yield "repair", _attempt(Question.EDIT, repair)
+    if isinstance(search, Finding):
+        yield "hidden", search
+    else:
+        yield "hidden", _attempt(Question.INPUT, lambda: analyse(search, "bden", context))
 
 
-@checks_options
-def check(
-    problems: ProblemLike,
-    splitter: Splitter | None = None,
-    *,
-    states: Sequence[str] | None = None,
-    knots: Knots = None,
-    candidates: Sequence[str] = (),
-    forbid: Sequence[str] = (),
-    only_candidates: bool = False,
-    max_edits: int = 1,
-    starts: int | None = None,
-    seed: int = 0,
-    **execution: Unpack[Execution],
-) -> Check:
-    """Cross-validate the models, then diagnose and repair the recommended one."""
-    rivals = align(load_rivals(problems))
-    wishes = Wishes(candidates, forbid, only_candidates, max_edits)
-    chosen = splitter or StratifiedSplit(seed=seed)
-    layout = chosen.layout(rivals[0])
-    for rival in rivals:  # what the user asked for by name must be possible
-        if states is not None or knots is not None:
-            plan_inputs(rival, states, knots)
-        if wishes != Wishes():
-            wishes.edits(rival)
-    options = asdict(wishes) | {
-        "splitter": chosen,
-        "states": states,
-        "knots": knots,
-        "starts": starts,
-        "seed": seed,
-    }
+def _attempt(question: Question, method: Callable[[], T]) -> T | Finding:
+    try:
+        return method()
+    except InputError as error:
+        reason = Reason.FAILED if isinstance(error, ModelError) else Reason.SKIPPED
+        return Finding(question, Status.UNDECIDED, reason, error=str(error))
 
-    def compute(runner: Runner, record: dict[str, Any]) -> Check:
-        search, record["skipped"] = Search(starts), {}
-        with runner.share(1 / 3):
-            cv = validate(rivals, layout, search, seed, runner, part_record(record, "cv"))
-        problem, known = cv.models[cv.recommended], cv.full_fit(cv.recommended)
 
-        def hidden(own: dict[str, Any]) -> Result:
-            setup = set_up(
-                problem, *plan_inputs(problem, states, knots), search, seed, runner, known
-            )
-            return analyse(problem, setup, "bden", seed, runner, own)
+class Action(Enum):
+    EDIT = auto()
+    LOOK_OUTSIDE = auto()
+    LOOK_AT_STATE = auto()
+    FINISH = auto()  # what was left undecided, other than by the data
+    CHECK_DATA = auto()
+    ADD_DATA = auto()
+    USE = auto()
 
-        steps: dict[str, Callable[[dict[str, Any]], Result]] = {
-            "repair": lambda own: mend(
-                problem, wishes, confirmation_layout(chosen, problem), search, seed, runner, own
-            ),
-            "hidden": hidden,
-        }
-        parts: dict[str, Any] = {}
-        for name, step in steps.items():
-            try:
-                with runner.share(1 / 2 if name == "repair" else 1):
-                    parts[name] = step(part_record(record, name))
-            except InputError as error:
-                record["skipped"][name] = str(error)
-        return Check(record, {}, cv, **parts)
 
-    return execute(Check, "check", rivals, options, execution, compute)
+@dataclass(frozen=True)
+class Diagnosis:
+    """The leading finding of each stage, on the recommended model."""
+
+    misfit: Finding
+    repair: Finding
+    hidden: Finding
+
+    @property
+    def unfinished(self) -> list[Finding]:
+        """Those that another run could decide, with no new data."""
+        open_to_data = (Reason.TOO_FEW_DATA, Reason.UNDETERMINED, Reason.WEAK_EVIDENCE)
+        findings = (self.misfit, self.repair, self.hidden)
+        return [f for f in findings if f.is_undecided and f.reason not in open_to_data]
+
+    @property
+    def action(self) -> Action:
+        if self.repair.is_found:
+            is_outside = self.repair.question is Question.OUTSIDE
+            return Action.LOOK_OUTSIDE if is_outside else Action.EDIT
+        if self.hidden.is_found:
+            return Action.LOOK_AT_STATE
+        if self.unfinished:
+            return Action.FINISH
+        if self.misfit.is_undecided:
+            return Action.ADD_DATA
+        return Action.CHECK_DATA if self.misfit.is_found else Action.USE
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Checked:
+    """A stage that was skipped, or failed, is None. Its finding in `skipped` says why."""
+
+    cv: Validation
+    hidden: Inputs | None
+    repair: Repairs | None
+    skipped: dict[str, Finding]
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        return Diagnosis(
+            self.cv.finding(Question.MISFIT, self.cv.recommended),
+            self.repair.findings[0] if self.repair else self.skipped["repair"],
+            self.hidden.findings[0] if self.hidden else self.skipped["hidden"],
+        )
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(vars(self.diagnosis).values())

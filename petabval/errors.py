@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Bad input. The message names the file, the place and the remedy."""
 
 
+class ModelError(InputError):
+    """The model cannot be simulated where a method needs it. The message names the cause."""
+
+
 class SetupError(RuntimeError):
     """The machine cannot do the work: no compiler, a failed build, a busy directory."""
 

@@ -1,9 +1,10 @@
 import os
+import tarfile
 from pathlib import Path
 
 import pytest
 
-from petabval.hidden.sampler import Effort
+from petabval.hidden import Effort
 
 
 @pytest.fixture(scope="session")
@@ -21,6 +22,15 @@ def published(shared):
         return folder / f"{folder.name}.yaml"
 
     return locate
+
+
+@pytest.fixture(scope="session")
+def format1(tmp_path_factory):
+    """A result of each kind, as release 0.1.0 saved it."""
+    folder = tmp_path_factory.mktemp("format1")
+    with tarfile.open(Path(__file__).parent / "results/format1.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
 
 
 @pytest.fixture

@@ -8,8 +8,7 @@ import toys
 
 import petab_problems
 from petabval.problem import load_problem
-from petabval.simulate import Accuracy, Predictor, Simulator
-from petabval.simulate.trajectories import Trajectories
+from petabval.simulate import Accuracy, Predictor, Simulator, Trajectories
 
 
 def states_at(problem, times):

@@ -9,14 +9,20 @@ from builder import parameter
 from scipy import optimize, stats
 
 import petabval as pv
-from petabval.fitting import Objective, Search, fit_rivals, objective_for
-from petabval.fitting.information import Uncertainty
-from petabval.parallel import Runner, Shared
+from petabval.fitting import (
+    Objective,
+    Uncertainty,
+    fit_rivals,
+    objective_for,
+    standardised_jacobians,
+)
 from petabval.problem import load_problem
+from petabval.runtime import Context, Shared
+from petabval.runtime.runner import Runner
 from petabval.simulate import Accuracy, Simulator
+from petabval.validation import percentage_errors
 from petabval.validation.adequacy import residual_checks
-from petabval.validation.held_out import standardised_jacobians
-from petabval.validation.measures import baseline_loglik, percentage_errors
+from petabval.validation.measures import baseline_loglik
 
 TIMES = np.array(toys.TIMES)
 LOW, QUANTIFIED, HIGH = 0.25, 0.4, 1.5
@@ -95,7 +101,7 @@ def test_the_optimum_is_scipys(tmp_path, distribution, log):
         expected = optimize.minimize(minus_loglik, start, method="Nelder-Mead")
         start = expected.x
     objective = objective_for(Shared(Simulator, problem))
-    (fit,) = Runner().run("", fit_rivals([objective], Search(), 0))
+    (fit,) = Runner().run("", fit_rivals([objective], Context()))
     assert fit.best.loglik == pytest.approx(-expected.fun, abs=0.03)
     assert fit.converged
 

@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 from builder import parameter, write_problem
 
-from petabval.formulas import TIME, expand, number
+from petabval.model import TIME, expand, number, read_system
 from petabval.problem import load_problem
-from petabval.sbml.system import read_system
 from petabval.simulate import Predictor, SimulationError, Simulator
 from petabval.simulate.switches import switched
 
@@ -86,6 +85,16 @@ def against_test_suite(case, folder):
     return _worst(errors, variables, times)
 
 
+def named_times(text):
+    """Those with which the model compares the time."""
+    system, named = read_system(text), [0.0]
+    for switch in switched(system).switches:
+        if switch.is_comparison and switch.slope in (1, -1):
+            at = expand(switch.argument.xreplace({TIME: number(0)}), system.initial | system.rules)
+            named += [abs(float(at))] if at.is_Number and at.is_finite else []
+    return np.array(named)
+
+
 def roadrunner_course(text, names, times, relative, steps):
     """As (name, time). It would step over narrow windows, so it must take `steps` at least."""
     import roadrunner
@@ -104,6 +113,7 @@ def roadrunner_course(text, names, times, relative, steps):
     ]
     # It fires an event such as `time == 2` only if it happens to report at that time.
     visited = np.union1d(times, np.arange(0, min(times[-1], 100), 0.5))
+    visited = np.union1d(visited, np.minimum(named_times(text), times[-1]))
     course = np.array(runner.simulate(times=visited.tolist(), selections=selections))
     return course[np.searchsorted(visited, times)].T
 
@@ -143,11 +153,7 @@ def against_roadrunner(text, names, times, folder):
 
 def against_biomodel(text, folder):
     """All states, for 100 units of time, or to beyond the last time that the model names."""
-    system, named = read_system(text), [0.0]
-    for switch in switched(system).switches:
-        if switch.is_comparison and switch.slope in (1, -1):
-            at = expand(switch.argument.xreplace({TIME: number(0)}), system.initial | system.rules)
-            named += [abs(float(at))] if at.is_Number and at.is_finite else []
+    system, named = read_system(text), named_times(text)
     # Irrational, so that none falls on a switch, where a simulator may take either side.
     times = np.clip(1.5 * max(named), 100, 1e5) * np.sqrt(np.arange(1, 41) ** 2 - 0.5) / 40
     return against_roadrunner(text, system.states or list(system.rules)[:20], times, folder)

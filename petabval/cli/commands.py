@@ -129,15 +129,15 @@ def _is_copy(target: Path, file: Path) -> bool:
 
 
 def _archive(arguments: Namespace) -> None:
-    from petabval.api import write_archive
+    from petabval import api
 
-    print(write_archive(arguments.problem, arguments.out))
+    print(api.write_archive(arguments.problem, arguments.out))
 
 
 def _figures(arguments: Namespace) -> None:
-    from petabval.api import load
+    from petabval import api
 
-    result = load(arguments.result)
+    result = api.load(arguments.result)
     if not result.HAS_REPORT:
         raise InputError(f"{arguments.result} holds folds, which have no figures.")
     out = Path(arguments.out or Path(arguments.result, "figures"))

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from petabval.noise import Noise
-from petabval.simulate import Predictor
-from petabval.simulate.predictor import Solution
+from petabval.problem import Noise
+from petabval.simulate import Predictor, Solution
 
 
 class Analytic:

@@ -5,13 +5,13 @@ falls short is bent back into the valley with the same Jacobian, and one that su
 tried at twice the length.
 """
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize
 
 from petabval.fitting.objective import Objective, Point, Quadratic
+from petabval.runtime import out_of_time
 from petabval.simulate import Accuracy, SimulationError
 
 
@@ -23,7 +23,6 @@ class Goal:
     max_jacobians: int = 150
     begin_roughly: bool = True  # with cheaper Jacobians, for as long as the steps gain much
     to_beat: float = np.inf  # a start that has no hope of reaching this is given up
-    deadline: float = np.inf
 
 
 POLISH = Goal(1e-4, Accuracy.FINE, Accuracy.SEARCH, 60, begin_roughly=False)
@@ -46,12 +45,12 @@ class _Steps:
         self._follow = np.linalg.solve(block, hessian[inner] / sizes[:, None]) / sizes[:, None]
         self._hessian = hessian - hessian[:, inner] @ self._follow
         self._gradient = gradient = self._reduce(model.gradient)
-        unit = objective.space.decade(point.x)[free]
-        ahead = np.where(gradient < 0, upper - x, x - lower) / unit
+        decade = objective.space.decade(point.x)[free]
+        ahead = np.where(gradient < 0, upper - x, x - lower) / decade
         self._scale = scale = (
-            unit * np.sqrt(np.minimum(ahead, 1.0)) * ~objective.analytic.mask[free]
+            decade * np.sqrt(np.minimum(ahead, 1.0)) * ~objective.analytic.mask[free]
         )
-        barrier = np.abs(gradient) * unit * (ahead < 1) * (scale > 0)
+        barrier = np.abs(gradient) * decade * (ahead < 1) * (scale > 0)
         curvatures, self._axes = np.linalg.eigh(
             self._hessian * np.outer(scale, scale) + np.diag(barrier)
         )
@@ -106,7 +105,7 @@ def descend(objective: Objective, x0: np.ndarray, goal: Goal) -> tuple[Point, in
     if objective.uses_adjoint and (objective.free & objective.predictor.dynamic).any():
         return _descend_by_gradient(objective, point, goal)
     radius, values, rough = 1.0, [point.value], goal.begin_roughly
-    while len(values) <= goal.max_jacobians and time.time() < goal.deadline:
+    while len(values) <= goal.max_jacobians and not out_of_time():
         try:
             with np.errstate(all="ignore"):
                 model = _linearise(
@@ -200,32 +199,32 @@ def _is_hopeless(values: list[float], goal: Goal) -> bool:
 def _descend_by_gradient(objective: Objective, start: Point, goal: Goal) -> tuple[Point, int]:
     """For models too large for a Jacobian: L-BFGS-B on adjoint gradients."""
     best, moving = start, objective.free & ~objective.analytic.mask
-    unit, size = objective.space.decade(start.x)[moving], max(1.0, abs(start.value))
+    decade, size = objective.space.decade(start.x)[moving], max(1.0, abs(start.value))
 
     def value_and_gradient(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         nonlocal best
-        if time.time() > goal.deadline:
+        if out_of_time():
             raise TimeoutError
         x = best.x.copy()
-        x[moving] = scaled * unit
+        x[moving] = scaled * decade
         point = objective.evaluate(x, goal.accuracy)
         best = point if point.value < best.value else best
         try:
             if point.value < np.inf:
                 gradient = objective.adjoint_gradient(point, goal.accuracy)[moving[objective.free]]
-                return point.value / size, gradient * unit / size
+                return point.value / size, gradient * decade / size
         except SimulationError:
             pass
         return start.value / size + 1, np.zeros(len(scaled))  # the line search steps back
 
     bounds = optimize.Bounds(
-        objective.prior.lower[moving] / unit, objective.prior.upper[moving] / unit
+        objective.prior.lower[moving] / decade, objective.prior.upper[moving] / decade
     )
     options = {"maxfun": 5 * goal.max_jacobians, "ftol": 0.1 * goal.tolerance / size, "gtol": 0}
     try:
         result = optimize.minimize(
             value_and_gradient,
-            start.x[moving] / unit,
+            start.x[moving] / decade,
             jac=True,
             bounds=bounds,
             method="L-BFGS-B",

@@ -5,10 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from petabval.fitting.objective import Objective
+from petabval.fitting.rules import FIT_RULES
+from petabval.simulate import Accuracy, SimulationError
 
-# A parameter is undetermined if it keeps more than this share of its prior's SD. Two
-# parameters of which only the product is known keep 0.7 each.
-UNDETERMINED = 0.4
+Jacobians = tuple[np.ndarray, np.ndarray]
+
+
+def standardised_jacobians(objective: Objective, x: np.ndarray) -> Jacobians:
+    """Zeros where they cannot be had, which leaves the parameters undetermined."""
+    point = objective.evaluate(x, Accuracy.FINE, profile=False)
+    # A large model's exact sensitivities would take longer than its whole fit.
+    accuracies = [Accuracy.ROUGH] if objective.uses_adjoint else [Accuracy.SEARCH, Accuracy.FINE]
+    for accuracy in accuracies if point.value < np.inf else ():
+        try:
+            of_y, of_sigma = objective.standardised_jacobians(point, accuracy)
+        except SimulationError:
+            continue
+        if np.isfinite(of_y).all() and np.isfinite(of_sigma).all():
+            return of_y, of_sigma
+    zeros = np.zeros((len(objective.rows), int(objective.free.sum())))
+    return zeros, zeros
 
 
 class Nuisance:
@@ -54,4 +70,4 @@ class Uncertainty:
 
     @property
     def undetermined(self) -> np.ndarray:
-        return self.sd > UNDETERMINED * self.prior_sd
+        return self.sd > FIT_RULES.undetermined * self.prior_sd

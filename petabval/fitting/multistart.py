@@ -1,94 +1,34 @@
 """Add starts until the best value has been reached twice, or the budget is spent."""
 
-import re
-import time
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from petabval.errors import InputError, listing
 from petabval.fitting.descent import POLISH, Goal
+from petabval.fitting.fit import Fit, Start, Values, require_success
 from petabval.fitting.objective import Objective, Point
-from petabval.parallel import Plan, Runner, Shared, Task, seed_for, together
+from petabval.fitting.rules import FIT_RULES
+from petabval.runtime import Context, Plan, Shared, Task, out_of_time, together
 from petabval.simulate import Accuracy
 
-SAME_OPTIMUM = 0.3  # in units of log-likelihood
-AS_GOOD = 2.0  # training cannot tell such fits from the best
-MAX_STARTS = 32
 TYPICAL_TASKS = 12
 _ROUND = 4
-_THOROUGH = 14
 _MAX_OFFERS = 3  # so that the work grows with the number of rivals, not its square
 _DRAWS = 6  # a random start is the best of this many, since a simulation is cheap beside a fit
 _SCATTER = 0.15  # in decades
-
-Values = dict[str, float]
-
-
-@dataclass(frozen=True)
-class Search:
-    starts: int | None = None  # None: as many as it takes
-    optimizer: Any = None  # a pyPESTO optimiser in place of ours
-    deadline: float = np.inf
-
-    def until(self, runner: Runner) -> "Search":
-        return replace(self, deadline=runner.deadline)
-
-
-@dataclass(frozen=True)
-class Start:
-    kind: str  # nominal, centre, random, scattered or borrowed
-    x0: np.ndarray
-    x: np.ndarray
-    value: float  # of the objective; infinite if the start failed
-    loglik: float
-    gradients: int
-    failure: str = ""
-
-
-@dataclass(frozen=True)
-class Fit:
-    starts: list[Start]  # best first
-
-    @property
-    def best(self) -> Start:
-        return self.starts[0]
-
-    @property
-    def failed(self) -> bool:
-        return self.best.value == np.inf
-
-    @property
-    def failures(self) -> Counter[str]:
-        """The failed starts by cause, whatever the time at which each failed."""
-        causes = (re.sub(r" (at|near) time \S+$", "", start.failure) for start in self.starts)
-        return Counter(filter(None, causes))
-
-    def within(self, margin: float) -> list[Start]:
-        return [s for s in self.starts if s.value <= self.best.value + margin and not self.failed]
-
-    @property
-    def starts_at_best(self) -> int:
-        return len(self.within(SAME_OPTIMUM))
-
-    @property
-    def converged(self) -> bool:
-        """An optimiser's own exit flag proves nothing, so ask for the same value twice."""
-        return self.starts_at_best > 1
 
 
 def local_fit(
     objective: Objective, x0: np.ndarray, goal: Goal, optimizer: Any = None
 ) -> tuple[Point, int]:
     """Return the end point, simulated exactly, and the gradients that it took."""
-    from petabval.fitting.pypesto_bridge import minimize  # only workers need to import pyPESTO
+    from petabval.fitting import pypesto_bridge  # only workers need to import pyPESTO
 
     try:
-        x, gradients = minimize(objective, x0, goal, optimizer)
+        x, gradients = pypesto_bridge.minimize(objective, x0, goal, optimizer)
     except Exception as error:
         if optimizer is None and not isinstance(error, ArithmeticError | np.linalg.LinAlgError):
             raise
@@ -96,7 +36,10 @@ def local_fit(
         return Point(x0, np.inf, failure=cause), 0  # it costs this start only
     point = objective.evaluate(x, Accuracy.FINE)
     loose = point if goal.accuracy == Accuracy.FINE else objective.evaluate(x, goal.accuracy)
-    if loose.value < goal.to_beat + AS_GOOD and point.value > loose.value + SAME_OPTIMUM:
+    if (
+        loose.value < goal.to_beat + FIT_RULES.as_good
+        and point.value > loose.value + FIT_RULES.same_optimum
+    ):
         # The search has fitted the solver's error, so this model needs tight tolerances.
         again = min(point, objective.evaluate(x0, Accuracy.FINE), key=lambda p: p.value)
         exact = replace(
@@ -111,7 +54,7 @@ def run_start(
     shared: Shared[Objective], kind: str, guesses: np.ndarray, goal: Goal, optimizer: Any
 ) -> Start | None:
     """Fit from the most promising of the guesses."""
-    if time.time() > goal.deadline and kind not in ("nominal", "centre"):
+    if out_of_time() and kind not in ("nominal", "centre"):
         return None
     objective, x0 = shared.value, guesses[0]
     if len(guesses) > 1:
@@ -121,8 +64,11 @@ def run_start(
 
 
 class _Multistart:
-    def __init__(self, shared: Shared[Objective], search: Search, seed: int) -> None:
-        self.shared, self.search, self.objective = shared, search, shared.value
+    def __init__(
+        self, shared: Shared[Objective], context: Context, starts: int | None, seed: int
+    ) -> None:
+        self.shared, self.objective, self._optimizer = shared, shared.value, context.optimizer
+        self._wanted, self._most = starts, starts or FIT_RULES.max_starts
         self.rng = np.random.default_rng(seed)
         self.starts: list[Start] = []
         self.issued = 0
@@ -144,10 +90,8 @@ class _Multistart:
         )
 
     def _task(self, kind: str, guesses: np.ndarray) -> Task:
-        goal = Goal(to_beat=self.fit.best.value, deadline=self.search.deadline)
-        return partial(
-            run_start, self.shared, kind, self._complete(guesses), goal, self.search.optimizer
-        )
+        goal = Goal(to_beat=self.fit.best.value)
+        return partial(run_start, self.shared, kind, self._complete(guesses), goal, self._optimizer)
 
     def _fresh(self, kind: str) -> Task:
         objective, best = self.objective, self.fit.best
@@ -171,7 +115,7 @@ class _Multistart:
         return np.where(anew, prior.draw_starts(count, self.rng), near)
 
     def round(self, kinds: Sequence[str], borrowed: Sequence[Values] = ()) -> Plan[None]:
-        kinds = kinds[: (self.search.starts or MAX_STARTS) - self.issued]
+        kinds = kinds[: self._most - self.issued]
         self.issued += len(kinds)
         tasks = [self._fresh(kind) for kind in kinds]
         for values in borrowed:
@@ -181,25 +125,22 @@ class _Multistart:
                 tasks.append(self._task("borrowed", guess))
         before = self.fit.best.value
         self.starts += filter(None, (yield tasks))
-        self.improved = self.fit.best.value < before - SAME_OPTIMUM
+        self.improved = self.fit.best.value < before - FIT_RULES.same_optimum
 
     def next_kinds(self) -> list[str]:
         # Restarts around a local optimum return to it, so they alone do not end the search early.
-        independent = sum(s.kind != "scattered" for s in self.fit.within(SAME_OPTIMUM))
-        explored = independent > 1 or self.issued >= _THOROUGH
-        settled = (
-            self.search.starts is None and self.fit.converged and explored and not self.improved
-        )
-        if settled or time.time() > self.search.deadline:
+        independent = sum(s.kind != "scattered" for s in self.fit.within(FIT_RULES.same_optimum))
+        explored = independent > 1 or self.issued >= FIT_RULES.thorough_starts
+        settled = self._wanted is None and self.fit.converged and explored and not self.improved
+        if settled or out_of_time():
             return []
-        left = (self.search.starts or MAX_STARTS) - self.issued
+        left = self._most - self.issued
         return ["scattered", "random", "scattered", "random"][: min(left, _ROUND)]
 
     def polish(self) -> Plan[Fit]:
         best, *others = self.fit.starts
         if best.value < np.inf:
-            goal = replace(POLISH, deadline=self.search.deadline)
-            (end,) = yield [partial(run_start, self.shared, best.kind, best.x[None], goal, None)]
+            (end,) = yield [partial(run_start, self.shared, best.kind, best.x[None], POLISH, None)]
             if end is not None and end.value <= best.value:
                 best = replace(end, x0=best.x0, gradients=best.gradients + end.gradients)
         return Fit([best, *others])
@@ -207,15 +148,18 @@ class _Multistart:
 
 def fit_rivals(
     objectives: Sequence[Shared[Objective]],
-    search: Search,
-    seed: int,
+    context: Context,
+    name: str | None = None,
     known: Sequence[Sequence[Values]] = (),
+    starts: int | None = None,
 ) -> Plan[list[Fit]]:
     """Fit several models to the same rows. Each also starts from the others' best fits.
 
-    `known` gives good starts for each model. The search then goes on only if they disagree.
+    Fits of different `name` draw different starts. `known` gives good starts for each model; the
+    search then goes on only if they disagree. `starts` holds unless the context has its own.
     """
-    runs = [_Multistart(objective, search, seed) for objective in objectives]
+    seed = context.seed if name is None else context.seed_for(name)
+    runs = [_Multistart(own, context, context.starts or starts, seed) for own in objectives]
     if known:
         yield from together(
             [run.round(["nominal"], own) for run, own in zip(runs, known, strict=True)]
@@ -236,29 +180,16 @@ def fit_rivals(
             yield from together(
                 [run.round([], offer) for run, offer in zip(runs, offers, strict=True)]
             )
-    return (yield from together([run.polish() for run in runs]))
+    fits = yield from together([run.polish() for run in runs])
+    for fit in fits:
+        context.failures.update(fit.failures)
+    return fits
 
 
-def fit_as_it_is(
-    objective: Shared[Objective], search: Search, seed: int, runner: Runner, known: Values | None
-) -> Fit:
-    """The fit from which a diagnosis starts. `known` is one that has been found already."""
-    starts = [] if known is None else [[known]]
-    with runner.share(1 / 3):
-        search = (search if known is None else Search(1)).until(runner)
-        plan = fit_rivals([objective], search, seed_for(seed, "all"), starts)
-        (fit,) = runner.run("Fitting the model as it is", plan, search.starts or TYPICAL_TASKS)
+def fit_as_it_is(objective: Shared[Objective], context: Context) -> Fit:
+    """The fit to all the data, from which a diagnosis starts."""
+    with context.share(1 / 3):
+        plan = fit_rivals([objective], context, "all")
+        (fit,) = context.run("Fitting the model as it is", plan, context.starts or TYPICAL_TASKS)
     require_success({objective.value.simulator.problem.name: [fit]})
     return fit
-
-
-def require_success(fits: Mapping[str, Sequence[Fit]]) -> None:
-    """`fits` are those of each model. If every one has failed, there is nothing to report."""
-    every = [fit for own in fits.values() for fit in own]
-    if all(fit.failed for fit in every):
-        causes = sum((fit.failures for fit in every), Counter[str]()).most_common(3)
-        raise InputError(
-            f"Every fit of {listing(fits)} failed: "
-            + "; ".join(f"{cause} ({count} starts)" for cause, count in causes)
-            + "."
-        )

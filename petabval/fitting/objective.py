@@ -8,14 +8,9 @@ import numpy as np
 
 from petabval.fitting.analytic import Analytic
 from petabval.fitting.prior import joint_prior
-from petabval.parallel import Shared
-from petabval.simulate import Accuracy, Predictor, SimulationError, Simulator
-from petabval.simulate.predictor import Solution
-
-# Nominal values are usually a fit to all the data. Along a direction that the training data
-# leave flat, a fit would keep them, and so leak. The pull costs at most this much per
-# parameter, at its bounds.
-PULL = 0.01
+from petabval.fitting.rules import FIT_RULES
+from petabval.runtime import Shared
+from petabval.simulate import Accuracy, Predictor, SimulationError, Simulator, Solution
 
 
 @dataclass(frozen=True)
@@ -63,7 +58,7 @@ class Objective:
         self.analytic = Analytic(self.predictor, self.noise, plain)
         half_width = np.maximum((self.prior.upper - self.prior.lower) / 2, 1e-150)
         self._centre = self.prior.centre
-        self._pull = 2 * PULL / half_width**2 * (self.free & ~self.analytic.mask)
+        self._pull = 2 * FIT_RULES.pull / half_width**2 * (self.free & ~self.analytic.mask)
 
     @cached_property
     def uses_adjoint(self) -> bool:
@@ -123,6 +118,21 @@ class Objective:
         slope, curvature = self.prior.slope_and_curvature(x)
         slope = slope + self._pull * (x - self._centre)
         return slope[self.free], np.diag((curvature + self._pull)[self.free])
+
+    def noise_shares(self, point: Point) -> np.ndarray:
+        """Row by parameter: how much one that only sigmas use acts on each row, from 0 to 1."""
+        static = self.free & ~self.predictor.dynamic
+        shares = np.zeros((len(self.rows), len(point.x)))
+        if static.any() and point.solution is not None and point.sigma is not None:
+            of_y, of_sigma = self.predictor.differentiate(point.solution, point.x, static)
+            slopes = np.abs(of_sigma / point.sigma[:, None]) * ~of_y.any(axis=0)
+            shares[:, static] = slopes / np.maximum(slopes.max(axis=0), 1e-300)
+        return shares
+
+    @property
+    def rates(self) -> np.ndarray:
+        """A mask of the free parameters that the ODE uses, and that are on a log scale."""
+        return self.free & self.predictor.dynamic & self.space.logarithmic
 
     def information(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What each row tells of its prediction in sigmas, and of ln(sigma).

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from petabval.problem.priors import FAMILIES, Prior
-from petabval.simulate.space import Space
+from petabval.problem import FAMILIES, Prior
+from petabval.simulate import Space
 
 
 class JointPrior:

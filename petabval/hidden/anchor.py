@@ -12,7 +12,7 @@ from scipy.special import exprel
 
 from petabval.fitting import Objective
 from petabval.hidden.posterior import Active, Hyper, InputModel
-from petabval.noise.family import Derivatives
+from petabval.problem import Derivatives
 from petabval.simulate import Accuracy, SimulationError
 
 _CACHED_ENTRIES = 100_000
@@ -38,6 +38,10 @@ class Gaussian:
         """One marginal SD in a coordinate, with the others at their conditional means."""
         white = solve_lower(self.factor, 1.0 * (np.arange(len(self.mean)) == coordinate))
         return solve_lower(self.factor, white / np.sqrt(white @ white), transposed=True)
+
+    def corner(self, size: int) -> np.ndarray:
+        """The factor of the marginal of the last coordinates, which are the parameters."""
+        return self.factor[len(self.mean) - size :, len(self.mean) - size :]
 
     def log_density(self, z: np.ndarray) -> float:
         white = self.whiten(z)

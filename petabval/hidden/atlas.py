@@ -13,7 +13,7 @@ from scipy.special import gammaln
 from petabval.hidden.anchor import Anchor, Gaussian, crowding, solve_lower
 from petabval.hidden.modes import Mode
 from petabval.hidden.posterior import Active, InputModel
-from petabval.parallel import Shared
+from petabval.runtime import Shared
 
 _CLAIM_TAILS = 10.0  # degrees of freedom of each anchor's claim on the parameters
 _LEAP_TAILS = 30.0
@@ -38,10 +38,7 @@ class Atlas:
         self.anchors = [*(mode.anchor for mode in modes), *visited]
         self._gaussians = [anchor.gaussian(model, anchor.hyper) for anchor in self.anchors]
         size = len(model.parameters)
-        # The parameters come last, so this corner of the factor belongs to their marginal.
-        self._corners = np.array(
-            [g.factor[len(g.mean) - size :, len(g.mean) - size :] for g in self._gaussians]
-        )
+        self._corners = np.array([g.corner(size) for g in self._gaussians])
         self._log_dets = np.log(np.diagonal(self._corners, axis1=1, axis2=2)).sum(axis=1)
         self._centres = np.clip(
             [g.mean[len(g.mean) - size :] for g in self._gaussians], *model.bounds

@@ -9,9 +9,8 @@ import sympy as sp
 
 from petabval.errors import InputError, listing
 from petabval.hidden.spline import Spline, ramp
-from petabval.problem import Problem
-from petabval.problem.design import Parameter
-from petabval.sbml.edit import Editor
+from petabval.model import Editor
+from petabval.problem import Parameter, Problem
 
 KNOT_BOUND = 1000.0  # knot values are in units of the state's size per duration
 MAX_KNOT_VALUES = 10_000

@@ -13,8 +13,7 @@ from petabval.hidden.anchor import Gaussian, solve_lower
 from petabval.hidden.atlas import Atlas
 from petabval.hidden.posterior import Active, Hyper
 from petabval.hidden.prior import log_chain, squared_steps, step_variance
-from petabval.simulate import SimulationError
-from petabval.simulate.predictor import Solution
+from petabval.simulate import SimulationError, Solution
 
 _CHEAP_STEPS = 3
 _SCOUTING = 1.7

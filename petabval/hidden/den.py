@@ -9,9 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from petabval.fitting import Objective
-from petabval.fitting.descent import Goal, descend
-from petabval.fitting.objective import Point
+from petabval.fitting import Goal, Objective, Point, descend
 from petabval.hidden.posterior import InputModel
 from petabval.simulate import Accuracy, SimulationError
 
@@ -58,14 +56,14 @@ class _Penalised(Objective):
         return gradient, hessian
 
 
-def fit_den(model: InputModel, starts: list[np.ndarray], deadline: float = np.inf) -> DenFit:
+def fit_den(model: InputModel, starts: list[np.ndarray]) -> DenFit:
     """A first fit gives the linearisation on which the alphas are cross-validated.
 
     `starts` have no inputs, and the first gives the noise levels.
     """
     accuracy = model.fitting_accuracy
-    goal = Goal(0.05, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline)
-    held = model.noise_parameters(starts[0])
+    goal = Goal(0.05, accuracy, accuracy, 25, begin_roughly=False)
+    held = model.noise_parameters
 
     def fit(x: np.ndarray, *, choose: bool) -> tuple[Point, tuple[float, float]]:
         alphas, guess = _FIRST_ALPHAS, x

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from petabval.fitting import Objective
-from petabval.fitting.objective import Point
+from petabval.fitting import Objective, Point
 
 NOISE_POWER = 2.0
 _RATE_POWER = 1.0
@@ -33,7 +32,7 @@ def find_floors(objective: Objective, point: Point) -> dict[str, Floor]:
     space, values = objective.space, objective.space.linear(point.x)
     # A wrong model's fit can inflate a rate, so the nominal value has a say too.
     lower = np.fmin(values, space.linear(space.nominal))
-    rates = np.flatnonzero(objective.free & objective.predictor.dynamic & space.logarithmic)
+    rates = np.flatnonzero(objective.rates)
     floors = {i: Floor(lower[i], _RATE_POWER) for i in rates.tolist()}
     floors |= {i: Floor(values[i] * s, NOISE_POWER) for i, s in _scatter(objective, point).items()}
     return {
@@ -51,19 +50,8 @@ def _scatter(objective: Objective, point: Point) -> dict[int, float]:
     order = order[~noise.censored[order]]
     residuals = noise.distances(objective.data, point.y, noise.sd(point.sigma))
     series, squares = design.series[order], np.diff(residuals[order], 2) ** 2 / 6
-    shares = noise_shares(objective, point)[order][1:-1] * (series[:-2] == series[2:])[:, None]
+    shares = objective.noise_shares(point)[order][1:-1] * (series[:-2] == series[2:])[:, None]
     return {
         i: np.sqrt(np.average(squares, weights=shares[:, i]))
         for i in np.flatnonzero(shares.any(axis=0)).tolist()
     }
-
-
-def noise_shares(objective: Objective, point: Point) -> np.ndarray:
-    """Row by parameter: how much one that only sigmas use acts on each row, from 0 to 1."""
-    static = objective.free & ~objective.predictor.dynamic
-    shares = np.zeros((len(objective.rows), len(point.x)))
-    if static.any() and point.solution is not None and point.sigma is not None:
-        of_y, of_sigma = objective.predictor.differentiate(point.solution, point.x, static)
-        slopes = np.abs(of_sigma / point.sigma[:, None]) * ~of_y.any(axis=0)
-        shares[:, static] = slopes / np.maximum(slopes.max(axis=0), 1e-300)
-    return shares

@@ -10,18 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from petabval.fitting import Objective
-from petabval.fitting.information import Nuisance
+from petabval.fitting import Nuisance, Objective
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.prior import chain_precision
-from petabval.simulate import Accuracy, SimulationError
-from petabval.simulate.trajectories import Trajectories
+from petabval.hidden.rules import INPUT_RULES
+from petabval.simulate import Accuracy, SimulationError, Trajectories
 
-_SIGNAL = 10.0  # in sigmas: the size of the input that another state must mimic
-_UNEXPLAINED = 2.0  # what it may leave, in sigmas
-_STRETCH = 10.0  # how much larger an effect the mimic may use on the way
 _NEW_NOISE = 0.05  # of a suggested measurement, as a share of its state's size
-_HOPELESS = 20.0  # an input that must be this many times its state's size is mimicked by any
 
 
 @dataclass(frozen=True)
@@ -47,9 +42,11 @@ def identifiability(model: InputModel, x: np.ndarray, probabilities: np.ndarray)
     nuisance = of_y[:, columns[model.parameters]] * reach
     seen = list(map(Nuisance(nuisance).beyond, effects))
     with np.errstate(divide="ignore"):
-        limits = 3 / np.array([np.linalg.norm(effect) for effect in seen])
+        limits = INPUT_RULES.detection_sigmas / np.array(
+            [np.linalg.norm(effect) for effect in seen]
+        )
     mimics = np.zeros((len(knots), len(knots)), dtype=bool)
-    for i, j in combinations(np.flatnonzero(limits < _HOPELESS), 2):
+    for i, j in combinations(np.flatnonzero(limits < INPUT_RULES.mimic_hopeless), 2):
         mimics[i, j] = _can_mimic(seen[i], seen[j])
     groups = connected_components(mimics, directed=False)[1] + 1
 
@@ -121,8 +118,9 @@ def _sensitivities(
 
 
 def _can_mimic(a: np.ndarray, b: np.ndarray) -> bool:
-    a, b = (_SIGNAL * effect / np.linalg.norm(effect) for effect in (a, b))
+    a, b = (INPUT_RULES.mimic_signal * effect / np.linalg.norm(effect) for effect in (a, b))
     return all(
-        np.linalg.norm(Nuisance(_STRETCH * other).beyond(own)) < _UNEXPLAINED
+        np.linalg.norm(Nuisance(INPUT_RULES.mimic_stretch * other).beyond(own))
+        < INPUT_RULES.mimic_unexplained
         for own, other in ((a, b), (b, a))
     )

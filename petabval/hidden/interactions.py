@@ -10,8 +10,8 @@ wrong inhibition               +                     +
 import numpy as np
 import pandas as pd
 
-from petabval.formulas import expand, numeric
-from petabval.sbml.system import System
+from petabval.hidden.rules import INPUT_RULES
+from petabval.model import System, expand, numeric
 
 COLUMNS = [
     "source",
@@ -28,9 +28,6 @@ COLUMNS = [
 ]
 _MAX_LAG = 0.1  # of the time points: at any lag, one smooth curve would match another
 _PRIOR_DRAWS = 200
-# An input is exogenous if every correlation is below this, and beats a smaller share of the
-# prior's draws.
-_EXPLAINED = 0.75
 
 
 def correlations(a: np.ndarray, b: np.ndarray, lag: int = 0) -> np.ndarray:
@@ -115,7 +112,7 @@ def find_interactions(
             }
             if source != target:
                 rows.append(row | {"score": weights[target] * strength})
-        if weights[target] > 0.5 and beaten.max() < _EXPLAINED:
+        if weights[target] > INPUT_RULES.likely and beaten.max() < INPUT_RULES.explained:
             exogenous = {
                 "source": "",
                 "target": states[target],

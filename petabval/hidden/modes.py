@@ -1,16 +1,15 @@
 """Find the sets of states that could explain the data, and linearise at the best fit of each."""
 
-import time
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from petabval.fitting.descent import Goal, descend
+from petabval.fitting import Goal, descend
 from petabval.hidden.anchor import Anchor, solve_lower
 from petabval.hidden.floors import NOISE_POWER
 from petabval.hidden.posterior import Active, Hyper, InputModel, InputObjective
-from petabval.parallel import Plan, Shared
+from petabval.runtime import Plan, Shared, out_of_time
 from petabval.simulate import SimulationError
 
 _TAU2_GRID = np.geomspace(1e-3, 1e2, 8)
@@ -31,7 +30,7 @@ class Mode:
 
 
 def find_modes(
-    shared: Shared[InputModel], starts: list[np.ndarray], width: int, deadline: float
+    shared: Shared[InputModel], starts: list[np.ndarray], width: int
 ) -> Plan[list[Mode]]:
     """A greedy search, in which the linear model proposes `width` sets at a time for a real fit.
 
@@ -39,7 +38,7 @@ def find_modes(
     """
     model = shared.value
     nothing = Hyper((), np.full(len(model.states), model.net.median_tau2), _LAMBDA2)
-    (empty,) = yield [partial(fit_mode, shared, starts[0], nothing, deadline)]
+    (empty,) = yield [partial(fit_mode, shared, starts[0], nothing)]
     if empty is None:
         raise SimulationError("the fitted model has no usable sensitivities")
     modes, tried, parent = [empty], {empty.active}, None
@@ -48,13 +47,13 @@ def find_modes(
         proposals = _promising(model, parent, tried, width)
         tried |= {hyper.active for hyper in proposals}
         attempts = _attempts(model, parent, proposals, starts, width)
-        results = yield [partial(fit_mode, shared, x, hyper, deadline) for x, hyper in attempts]
+        results = yield [partial(fit_mode, shared, x, hyper) for x, hyper in attempts]
         for mode in filter(None, results):
             same = (m for m in modes if m.active == mode.active)
             if all(_are_apart(model, m.anchor.x, mode.anchor.x) for m in same):
                 modes.append(mode)
         modes.sort(key=lambda mode: -mode.log_mass)
-        if time.time() > deadline:
+        if out_of_time():
             break
     single = next((m for m in modes if len(m.active) == 1), None)
     relevant = [m for m in modes[: 2 * width] if m.log_mass > modes[0].log_mass - _RELEVANT]
@@ -71,7 +70,7 @@ def _attempts(
     others = [s for s in (starts[:1] if parent.active else starts[1:]) if _are_apart(model, s, x)]
     attempts += [(start, hyper) for start in others for hyper in leading]
     # Noise that has swallowed a misfit is an optimum too, which small inputs do not leave.
-    if not parent.active and (noise := model.noise_parameters(x)).any():
+    if not parent.active and (noise := model.noise_parameters).any():
         quiet = _rescaled(model, x, noise, _QUIETER)
         attempts += [(quiet, replace(h, tau2=np.maximum(h.tau2, 1.0))) for h in leading]
     return attempts
@@ -131,16 +130,14 @@ def _tune(model: InputModel, anchor: Anchor, hyper: Hyper, states: list[int]) ->
     return hyper
 
 
-def fit_mode(
-    shared: Shared[InputModel], start: np.ndarray, hyper: Hyper, deadline: float
-) -> Mode | None:
+def fit_mode(shared: Shared[InputModel], start: np.ndarray, hyper: Hyper) -> Mode | None:
     """Alternate between the best fit, and the noise and step variances that suit it."""
     model = shared.value
-    if hyper.active and time.time() > deadline:
+    if hyper.active and out_of_time():
         return None
     accuracy = model.fitting_accuracy
-    goal = Goal(0.1, accuracy, accuracy, 25, begin_roughly=False, deadline=deadline)
-    held = model.noise_parameters(start)
+    goal = Goal(0.1, accuracy, accuracy, 25, begin_roughly=False)
+    held = model.noise_parameters
     try:
         x = descend(
             InputObjective(model, hyper, held, robust=False),
@@ -177,8 +174,7 @@ def _update_noise(model: InputModel, anchor: Anchor, held: np.ndarray) -> np.nda
     point = model.plain.evaluate(x, model.accuracy)
     assert point.y is not None and point.sigma is not None
     rows = model.noise.derivatives(model.data, point.y, point.sigma)
-    slopes = anchor.of_sigma[:, held[model.parameters]]
-    share = np.abs(slopes) / np.abs(slopes).max(axis=0)
+    share = model.plain.noise_shares(point)[:, held]
     unseen = 1 - rows.information  # a censored row counts by what it tells
     squares, freedom = np.maximum(rows.squares - unseen, 0) @ share, (1 - unseen - leverage) @ share
     free, floored = (

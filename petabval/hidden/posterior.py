@@ -1,15 +1,14 @@
 """The posterior of parameters, switches and inputs on the augmented model."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from petabval.fitting import Objective
-from petabval.fitting.objective import tied_parameters
+from petabval.fitting import Objective, tied_parameters
 from petabval.hidden.augment import Augmented
-from petabval.hidden.floors import Floor, log_floor_prior, noise_shares
+from petabval.hidden.floors import Floor, log_floor_prior
 from petabval.hidden.prior import (
     ElasticNet,
     chain_precision,
@@ -17,7 +16,7 @@ from petabval.hidden.prior import (
     squared_steps,
     step_variance,
 )
-from petabval.noise import NORMAL, Student
+from petabval.problem import NORMAL, Student
 from petabval.simulate import Accuracy, Predictor, Simulator
 
 Active = tuple[int, ...]  # the visible states whose switch is on, in order
@@ -42,9 +41,12 @@ class InputModel:
         augmented: Augmented,
         accuracy: Accuracy = Accuracy.SEARCH,
         floors: Mapping[str, Floor] | None = None,
+        noise_ids: Collection[str] = (),
         shape: float = 4.0,
     ) -> None:
-        """`shape` is that of the inverse-gamma prior on each measurement's variance."""
+        """`noise_ids` are the parameters that only sigmas use. Fitted along with knots, they would
+        go to zero. `shape` is that of the inverse-gamma prior on each measurement's variance.
+        """
         self.augmented, self.accuracy, self.shape = augmented, accuracy, shape
         self.net = ElasticNet()
         self.simulator = simulator = Simulator(augmented.problem)
@@ -69,8 +71,7 @@ class InputModel:
         self.prior, self.parameters = self.plain.prior, np.flatnonzero(self.plain.free)
         self.bounds = (self.prior.lower[self.parameters], self.prior.upper[self.parameters])
         # A rate's linear value is exp(exponent * its scaled value). Other parameters have 0.
-        is_rate = self.space.logarithmic & self.predictor.dynamic
-        exponents = np.where(is_rate, np.log(10) / self.space.decade(self.prior.centre), 0)
+        exponents = np.where(self.plain.rates, np.log(10) / self.space.decade(self.prior.centre), 0)
         self.rate_exponents = exponents[self.parameters]
         position = {name: i for i, name in enumerate(augmented.conditions)}
         condition = {label: position[e.condition] for label, e in design.experiments.items()}
@@ -79,6 +80,7 @@ class InputModel:
         self.floors = np.array([floor.value for floor in every])
         self._floored = np.flatnonzero(self.floors)
         self._floor_powers = np.array([floor.power for floor in every])[self._floored]
+        self.noise_parameters = np.array([name in noise_ids for name in self.space.ids])
         self._has_priors = bool(self.prior.informative.any())
 
     @property
@@ -118,10 +120,6 @@ class InputModel:
             ratios = self.space.linear(x)[self._floored] / self.floors[self._floored]
             density += log_floor_prior(ratios, self._floor_powers)
         return float(density)
-
-    def noise_parameters(self, x: np.ndarray) -> np.ndarray:
-        """A mask of those that only sigmas use. Fitted along with knots, they would go to zero."""
-        return noise_shares(self.plain, self.plain.evaluate(x, self.accuracy)).sum(axis=0) > 0
 
     def log_knot_prior(self, x: np.ndarray, hyper: Hyper) -> np.ndarray:
         """For each condition."""

@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,11 +15,10 @@ from petabval.hidden.chain import Chain, ChainState
 from petabval.hidden.explore import explore
 from petabval.hidden.modes import Mode
 from petabval.hidden.posterior import InputModel
-from petabval.parallel import Plan, Shared, seed_for
-from petabval.simulate import SimulationError
-from petabval.simulate.engine import steps_taken
+from petabval.hidden.rules import INPUT_RULES
+from petabval.runtime import Plan, Shared, out_of_time, seed_for
+from petabval.simulate import SimulationError, steps_taken
 
-_MONITORED = 0.25  # of states that are on more rarely, only the probability is diagnosed
 _SOLVES_PER_SWEEP = 6
 _MAX_ANCHOR_ENTRIES = 4_000_000
 _MAX_DRAW_ENTRIES = 10_000_000
@@ -28,8 +26,8 @@ _MAX_DRAW_ENTRIES = 10_000_000
 
 @dataclass(frozen=True)
 class Effort:
-    effective_samples: int = 400
-    max_rhat: float = 1.03
+    effective_samples: int = INPUT_RULES.effective_samples
+    max_rhat: float = INPUT_RULES.max_rhat
     chains: int = 4
     warm_up: int = 30  # sweeps in each phase
     phases: int = 3  # each adds some of the chains' positions to the atlas
@@ -71,11 +69,11 @@ def sweep_seconds(model: InputModel, n_active: int, solver_steps: float) -> floa
     return 1e-6 * (1500 + solving + 1e-3 * unknowns**2 * (unknowns + n_rows))
 
 
-def _sweeps(chain: Chain, count: int, deadline: float) -> Iterator[None]:
+def _sweeps(chain: Chain, count: int) -> Iterator[None]:
     """Yield after each sweep, and keep the chain's state up to date."""
     state = chain.state
     for done in range(count):
-        if done >= 8 and time.time() > deadline:
+        if done >= 8 and out_of_time():
             return
         before = steps_taken()
         with contextlib.suppress(SimulationError):  # a degenerate linearisation proposes nothing
@@ -87,14 +85,14 @@ def _sweeps(chain: Chain, count: int, deadline: float) -> Iterator[None]:
 
 
 def warm_up(
-    atlas: Shared[Atlas], state: ChainState, sweeps: int, n_anchors: int, deadline: float
+    atlas: Shared[Atlas], state: ChainState, sweeps: int, n_anchors: int
 ) -> tuple[ChainState, list[Anchor]]:
     """Tune the moves, and linearise along the way."""
     state, anchors = copy.deepcopy(state), []
     state.tried["hop"] = state.accepted["hop"] = 0
     stops = np.linspace(sweeps - 1, 0, n_anchors, endpoint=False).astype(int)
     chain = Chain(atlas.value, state, adapt=True, scout=n_anchors > 0)
-    for done, _ in enumerate(_sweeps(chain, sweeps, deadline)):
+    for done, _ in enumerate(_sweeps(chain, sweeps)):
         if done in stops:
             with contextlib.suppress(SimulationError):
                 anchors.append(Anchor.at(chain.model, state.x, state.hyper))
@@ -103,11 +101,11 @@ def warm_up(
 
 
 def advance(
-    atlas: Shared[Atlas], state: ChainState, count: int, thin: int, deadline: float
+    atlas: Shared[Atlas], state: ChainState, count: int, thin: int
 ) -> tuple[ChainState, list[tuple[np.ndarray, ...]]]:
     state, draws = copy.deepcopy(state), list[tuple[np.ndarray, ...]]()
     chain = Chain(atlas.value, state, adapt=False, scout=False)
-    for _ in islice(_sweeps(chain, count, deadline), 0, None, thin):
+    for _ in islice(_sweeps(chain, count), 0, None, thin):
         model, x, hyper = chain.model, state.x, state.hyper
         on = np.zeros(len(model.states), dtype=bool)
         on[list(hyper.active)] = True
@@ -120,7 +118,7 @@ def advance(
 
 
 def sample(
-    shared: Shared[InputModel], modes: list[Mode], effort: Effort, seed: int, deadline: float
+    shared: Shared[InputModel], modes: list[Mode], effort: Effort, seed: int
 ) -> Plan[tuple[Draws, Diagnostics]]:
     model = shared.value
 
@@ -147,7 +145,7 @@ def sample(
     visited: list[Anchor] = []
     if model.predictor.dynamic[model.parameters].any() and share >= 4:
         walks = yield [
-            partial(explore, shared, mode, int(share), seed_for(seed, "walk", c), deadline)
+            partial(explore, shared, mode, int(share), seed_for(seed, "walk", c))
             for c, mode in enumerate(begun)
         ]
         visited = [anchor for walk in walks for anchor in walk or ()]
@@ -156,7 +154,7 @@ def sample(
     for phase in range(effort.phases + 1):
         # The last phase only tunes the moves to the finished atlas.
         results = yield [
-            partial(warm_up, atlas, state, sweeps, n_anchors * (phase < effort.phases), deadline)
+            partial(warm_up, atlas, state, sweeps, n_anchors * (phase < effort.phases))
             for state in states
         ]
         states = [
@@ -173,7 +171,7 @@ def sample(
     done, sweeps = 0, min(effort.first_round, budget)
     while True:
         sweeps = max(sweeps, 8 * thin)
-        results = yield [partial(advance, atlas, state, sweeps, thin, deadline) for state in states]
+        results = yield [partial(advance, atlas, state, sweeps, thin) for state in states]
         if not any(results):
             raise SimulationError("every chain was lost with its worker")
         kept = [old + result[1] for old, result in zip(kept, results, strict=True) if result]
@@ -183,7 +181,7 @@ def sample(
             *(np.array([[draw[i] for draw in chain[:length]] for chain in kept]) for i in range(6))
         )
         diagnostics = diagnose(draws, effort, length * thin)
-        if diagnostics.converged or done >= budget or time.time() > deadline:
+        if diagnostics.converged or done >= budget or out_of_time():
             return draws, diagnostics
         wanted = np.clip(diagnostics.shortfall - 1, 0.1, 1) * done
         sweeps = int(min(wanted, budget - done, max(effort.first_round, done // 4)))
@@ -201,7 +199,7 @@ def diagnose(draws: Draws, effort: Effort, sweeps: int) -> Diagnostics:
             error[state] = np.sqrt(
                 p * (1 - p) / array_stats.ess(1.0 * draws.active[:, :, state], method="mean")
             )
-        if p >= _MONITORED:
+        if p >= INPUT_RULES.monitored:
             series = np.moveaxis(
                 draws.knots[:, :, state].reshape(*draws.active.shape[:2], -1), 2, 0
             )

@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from petabval.fitting import Fit, Objective, Search, fit_as_it_is, objective_for, prepare
+from petabval.fitting import Estimate, Objective, Point, fit_as_it_is, objective_for, prepare
 from petabval.hidden.augment import Augmented, augment
 from petabval.hidden.floors import find_floors
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.spline import Spline
-from petabval.parallel import Runner, Shared
 from petabval.problem import Problem
-from petabval.simulate import Accuracy
-from petabval.simulate.trajectories import Trajectories, state_sizes
+from petabval.runtime import Context, Shared
+from petabval.simulate import Accuracy, SimulationError, Trajectories, state_sizes
 
 _HEADROOM = 4
 
@@ -20,7 +19,7 @@ _HEADROOM = 4
 @dataclass(frozen=True)
 class Setup:
     model: Shared[InputModel]
-    fit: Fit
+    fit_converged: bool
     starts: list[np.ndarray]  # in the augmented problem: the best fit, then the nominal values
 
 
@@ -28,43 +27,47 @@ def set_up(
     problem: Problem,
     spline: Spline,
     states: list[str],
-    search: Search,
-    seed: int,
-    runner: Runner,
-    known: dict[str, float] | None = None,
+    context: Context,
+    known: Estimate | None = None,
 ) -> Setup:
     """`known` is a fit of the problem that has been found already."""
-    (simulator,) = prepare([augment(problem, spline, states).without_inputs()], runner)
-    shared = objective_for(simulator)
-    fit = fit_as_it_is(shared, search, seed, runner, known)
-    sizes = state_sizes(problem.system, Trajectories(simulator.value, spline.grid)(fit.best.x))
-    return model_for_fit(augment(problem, spline, states, sizes), shared.value, fit)
+    (simulator,) = prepare([augment(problem, spline, states).without_inputs()], context)
+    shared, space = objective_for(simulator), simulator.value.space
+    if known is None:
+        fit = fit_as_it_is(shared, context)
+        x, known = fit.best.x, Estimate.of(fit, space)
+    else:
+        x = space.vector(known.values, shared.value.prior.centre)
+    sizes = state_sizes(problem.system, Trajectories(simulator.value, spline.grid)(x))
+    return model_for_fit(augment(problem, spline, states, sizes), shared.value, x, known.converged)
 
 
-def model_for_fit(augmented: Augmented, objective: Objective, fit: Fit) -> Setup:
-    """`objective` and `fit` are those of the problem without inputs."""
-    x = fit.best.x
-    floors = find_floors(objective, objective.evaluate(x, Accuracy.FINE, profile=False))
-    model = Shared(InputModel, augmented, loosest_accuracy(objective, x), floors)
+def model_for_fit(
+    augmented: Augmented, objective: Objective, x: np.ndarray, converged: bool
+) -> Setup:
+    """`objective` and its fit `x` are those of the problem without inputs."""
+    exact = objective.evaluate(x, Accuracy.FINE, profile=False)
+    if exact.failure:
+        raise SimulationError(exact.failure)
+    shares = zip(objective.space.ids, objective.noise_shares(exact).T, strict=True)
+    noise_ids = [name for name, share in shares if share.any()]
+    floors = find_floors(objective, exact)
+    model = Shared(InputModel, augmented, loosest_accuracy(objective, exact), floors, noise_ids)
     space = model.value.space
     best = space.vector(objective.space.values(x), space.nominal)
     nominal = np.where(np.isnan(space.nominal), best, space.nominal)
-    return Setup(
-        model,
-        fit,
-        [best] if np.allclose(best, nominal, atol=0.05 * space.decade(best)) else [best, nominal],
-    )
+    is_same = np.allclose(best, nominal, atol=0.05 * space.decade(best))
+    return Setup(model, converged, [best] if is_same else [best, nominal])
 
 
-def loosest_accuracy(objective: Objective, x: np.ndarray) -> Accuracy:
+def loosest_accuracy(objective: Objective, exact: Point) -> Accuracy:
     """The cheapest tolerances whose error is far below the noise. Some models amplify it much."""
-    exact = objective.evaluate(x, Accuracy.FINE, profile=False)
     for accuracy in (Accuracy.SAMPLE, Accuracy.SEARCH):
-        loose = objective.evaluate(x, accuracy, profile=False)
+        loose = objective.evaluate(exact.x, accuracy, profile=False)
         if loose.y is not None and exact.y is not None and exact.sigma is not None:
             error = objective.noise.distances(loose.y, exact.y, exact.sigma)
             if error @ error < 0.05**2:
-                return _impatient(objective, x, accuracy)
+                return _impatient(objective, exact.x, accuracy)
     return Accuracy.FINE
 
 

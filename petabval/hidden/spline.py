@@ -12,7 +12,7 @@ import numpy as np
 import sympy as sp
 
 from petabval.errors import InputError
-from petabval.formulas import TIME, number
+from petabval.model import TIME, number
 from petabval.problem import Problem
 
 DEFAULT_KNOTS = 12

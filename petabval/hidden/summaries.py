@@ -10,10 +10,9 @@ import pandas as pd
 from petabval.hidden.interactions import effect_signs, find_interactions
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.sampler import Draws
+from petabval.model import System
 from petabval.problem import censoring
-from petabval.sbml.system import System
-from petabval.simulate import SimulationError
-from petabval.simulate.trajectories import Trajectories
+from petabval.simulate import SimulationError, Trajectories
 
 _SIMULATED_DRAWS = 200
 _SIMULATED_VALUES = 4_000_000

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from petabval.errors import InputError
 from petabval.problem.problem import Problem
-from petabval.store.files import write_bytes
+from petabval.runtime import write_bytes
 
 MAX_EXPANDED_BYTES = 500_000_000
 MAX_ENTRIES = 10_000
@@ -50,7 +50,7 @@ def unpacked(path: Path) -> Iterator[tuple[Path, Path]]:
             raise InputError(str(error).replace(str(root), str(path))) from None
 
 
-def write_archive(problem: Problem, path: Path) -> None:
+def write_omex(problem: Problem, path: Path) -> None:
     formats = {".xml": "sbml", ".yaml": f"petab.version-{problem.version}"}
     manifest = ElementTree.Element("omexManifest", xmlns=f"{_SPECIFICATIONS}/omex-manifest")
     ElementTree.SubElement(manifest, "content", location=".", format=f"{_SPECIFICATIONS}/omex")

@@ -6,10 +6,10 @@ import numpy as np
 import sympy as sp
 
 from petabval.errors import InputError, listing
-from petabval.formulas import TIME, names_in
-from petabval.noise import FAMILIES
+from petabval.model import TIME, names_in
 from petabval.problem import cells, v2
 from petabval.problem.definitions import check_definitions
+from petabval.problem.noise.model import FAMILIES
 from petabval.problem.problem import Problem
 
 

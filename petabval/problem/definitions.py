@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 import sympy as sp
 
 from petabval.errors import InputError
-from petabval.formulas import TIME, names_in
+from petabval.model import TIME, names_in
 from petabval.problem import cells, grammar
 from petabval.problem.design import Period
 from petabval.problem.problem import Problem

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import sympy as sp
 
-from petabval.formulas import names_in
-from petabval.noise import FAMILIES, LOG_FACTORS, Noise, Scales
+from petabval.model import names_in
 from petabval.problem import censoring
+from petabval.problem.noise.model import FAMILIES, Noise
+from petabval.problem.noise.scales import LOG_FACTORS, Scales
 from petabval.problem.priors import Prior
 
 Changes = tuple[tuple[str, sp.Expr], ...]
@@ -114,13 +115,13 @@ class Design:
         )
 
     @cached_property
-    def units(self) -> np.ndarray:
-        """For each row, its unit: experiments with the same settings are one."""
+    def conditions(self) -> np.ndarray:
+        """For each row, the number of its condition. Experiments with the same settings are one."""
         numbers: dict[Protocol, int] = {}
-        unit = {
+        condition = {
             k: numbers.setdefault(e.protocol, len(numbers)) for k, e in self.experiments.items()
         }
-        return self.rows["experiment"].map(unit).to_numpy(int)
+        return self.rows["experiment"].map(condition).to_numpy(int)
 
     @cached_property
     def series(self) -> np.ndarray:

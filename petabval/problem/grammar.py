@@ -11,8 +11,8 @@ from functools import lru_cache
 import sympy as sp
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
-from petabval.formulas import TIME, number, symbol
-from petabval.formulas import functions as fn
+from petabval.model import TIME, number, symbol
+from petabval.model import functions as fn
 from petabval.problem.cells import NUMBER
 
 MAX_TOKENS = 10_000

@@ -14,11 +14,10 @@ import pandas as pd
 
 import petab_problems
 from petabval.errors import InputError, listing
+from petabval.model import flatten, read_system
 from petabval.problem import archive, cells, censoring, config
 from petabval.problem.checks import check_problem
 from petabval.problem.problem import FORMATS, Problem
-from petabval.sbml.flatten import flatten
-from petabval.sbml.system import read_system
 
 ProblemLike = Any  # a path, a bundled name, or a petab.v1.Problem or petab.v2.Problem
 # Optional columns that name an id, which may be NA, and the table that would declare it.

@@ -13,12 +13,11 @@ import pandas as pd
 import yaml
 
 from petabval.errors import InputError
-from petabval.formulas import names_in
+from petabval.model import System, names_in, read_system
 from petabval.problem import cells, censoring, v1, v2
 from petabval.problem.cells import Tables
 from petabval.problem.design import Design, Parameter
-from petabval.sbml.system import System, read_system
-from petabval.store.files import table_text, write_text
+from petabval.runtime import table_text, write_text
 
 FORMATS: dict[int, ModuleType] = {1: v1, 2: v2}
 

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import sympy as sp
 
-from petabval import noise
 from petabval.errors import InputError
-from petabval.formulas import TIME, symbol
-from petabval.problem import cells, censoring
+from petabval.model import TIME, symbol
+from petabval.problem import cells, censoring, noise
 from petabval.problem.cells import Tables, column
 from petabval.problem.design import Experiment, Observable, Parameter, Period
 from petabval.problem.grammar import formula_text, to_formula

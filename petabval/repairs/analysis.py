@@ -1,21 +1,20 @@
 """Repair a model, one edit at a time."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Unpack
+from dataclasses import dataclass
 
 import pandas as pd
 
-from petabval.errors import InputError, require_at_least
-from petabval.fitting import Search
-from petabval.parallel import Runner
-from petabval.problem import Problem, ProblemLike, load_problem
+from petabval.errors import InputError, ModelError
+from petabval.fitting import Estimate
+from petabval.hidden import InputSearch
+from petabval.problem import Problem
 from petabval.repairs.candidates import choose
 from petabval.repairs.edits import Edit
 from petabval.repairs.network import Network
-from petabval.repairs.result import Repair
+from petabval.repairs.outcome import Repairs, judge_repairs
 from petabval.repairs.step import repair_step
-from petabval.results import Execution, checks_options, execute
+from petabval.runtime import Context, out_of_time
 from petabval.simulate import SimulationError
 from petabval.splits import Layout, Splitter, StratifiedSplit, TimeSplit
 
@@ -23,14 +22,13 @@ MAX_STATES = 100
 
 
 @dataclass(frozen=True)
-class Wishes:
+class EditOptions:
     candidates: Sequence[str] = ()
     forbid: Sequence[str] = ()
     only_candidates: bool = False
     max_edits: int = 1
 
     def __post_init__(self) -> None:
-        require_at_least(1, max_edits=self.max_edits)
         if isinstance(self.candidates, str) or isinstance(self.forbid, str):
             raise InputError("Give candidates and forbidden edits as lists of texts.")
 
@@ -48,44 +46,13 @@ class Wishes:
             raise InputError("No candidate edit is left to try. Give some, or forbid fewer.")
         return levels, given
 
-    def after(self, removed: str) -> "Wishes":
+    def after(self, removed: str) -> "EditOptions":
         """Without the entries that name a reaction which is gone."""
         candidates, forbid = (
             [text for text in texts if removed not in text.split()]
             for texts in (self.candidates, self.forbid)
         )
-        return Wishes(candidates, forbid, self.only_candidates, self.max_edits)
-
-
-@checks_options
-def repair(
-    problem: ProblemLike,
-    splitter: Splitter | None = None,
-    *,
-    candidates: Sequence[str] = (),
-    forbid: Sequence[str] = (),
-    only_candidates: bool = False,
-    max_edits: int = 1,
-    starts: int | None = None,
-    seed: int = 0,
-    **execution: Unpack[Execution],
-) -> Repair:
-    """Rank the edits that would mend a misfit, confirm them on held-out data, and apply the best.
-
-    Edits read like "A + B -> C", "A -> B by M", "remove R" or "inhibit R by M". `forbid` also
-    takes a kind of edit, or the id of a state or reaction.
-    """
-    require_at_least(1, starts=starts)
-    loaded, wishes = load_problem(problem), Wishes(candidates, forbid, only_candidates, max_edits)
-    wishes.edits(loaded)
-    chosen = splitter or StratifiedSplit(seed=seed)
-    layout = confirmation_layout(chosen, loaded)
-    options = asdict(wishes) | {"splitter": chosen, "starts": starts, "seed": seed}
-
-    def compute(runner: Runner, record: dict[str, Any]) -> Repair:
-        return mend(loaded, wishes, layout, Search(starts), seed, runner, record)
-
-    return execute(Repair, "repair", [loaded], options, execution, compute)
+        return EditOptions(candidates, forbid, self.only_candidates, self.max_edits)
 
 
 def confirmation_layout(splitter: Splitter, problem: Problem) -> Layout:
@@ -102,42 +69,37 @@ def confirmation_layout(splitter: Splitter, problem: Problem) -> Layout:
 
 def mend(
     problem: Problem,
-    wishes: Wishes,
+    options: EditOptions,
     layout: Layout,
-    search: Search,
-    seed: int,
-    runner: Runner,
-    record: dict[str, Any],
-) -> Repair:
+    context: Context,
+    estimate: Estimate | None = None,
+    inputs: InputSearch | str | None = None,
+) -> Repairs:
+    """`estimate` and `inputs` spare the first step work that is done, as in `repair_step`."""
     steps, current = [], problem
-    for _ in range(wishes.max_edits):
+    for _ in range(options.max_edits):
         try:
-            steps.append(
-                step := repair_step(current, *wishes.edits(current), layout, search, seed, runner)
-            )
+            step = repair_step(current, *options.edits(current), layout, context, estimate, inputs)
         except SimulationError as error:
-            raise InputError(
+            raise ModelError(
                 f"{problem.name} is too unstable near its best fit to be repaired: {error}."
             ) from None
+        steps.append(step)
         if step.repaired is None:
             break
-        current, best = step.repaired, step.table.iloc[0]
-        wishes = wishes.after(best["reactionId"]) if best["edit"] == "remove" else wishes
-        if runner.out_of_time or (wishes.only_candidates and not wishes.candidates):
+        current, best, estimate, inputs = step.repaired, step.table.iloc[0], None, None
+        options = options.after(best["reactionId"]) if best["edit"] == "remove" else options
+        if out_of_time() or (options.only_candidates and not options.candidates):
             break
-    table = pd.concat(
-        [step.table.assign(step=number) for number, step in enumerate(steps, 1)], ignore_index=True
-    )
-    record["repair"] = {
-        "steps": [step.facts for step in steps],
-        "split": layout.notes,
-        "by": layout.by,
-    }
+    tables = [step.table.assign(step=number) for number, step in enumerate(steps, 1)]
+    table, facts = pd.concat(tables, ignore_index=True), [step.facts for step in steps]
     measurements = problem.measurements()
-    return Repair(
-        run=record,
+    return Repairs(
         problems={"original": problem} | ({} if current is problem else {"repaired": current}),
         repairs=table[table["supported"]].drop(columns="supported").reset_index(drop=True),
         candidates=table,
         fit=measurements.assign(simulation_before=steps[0].before, simulation=steps[-1].after),
+        by=layout.by,
+        steps=facts,
+        findings=judge_repairs(table, facts, len(measurements)),
     )

@@ -7,9 +7,8 @@ import numpy as np
 import sympy as sp
 
 from petabval.errors import InputError, listing
-from petabval.formulas import symbol
-from petabval.problem import Problem
-from petabval.problem.design import Parameter
+from petabval.model import symbol
+from petabval.problem import Parameter, Problem
 from petabval.repairs.network import Network, ProcessEditor
 
 Side = tuple[tuple[str, float], ...]

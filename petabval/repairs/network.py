@@ -9,10 +9,9 @@ import numpy as np
 import sympy as sp
 from scipy.linalg import null_space
 
-from petabval.formulas import names_in, substitute, symbol
-from petabval.hidden.augment import eligible_states
+from petabval.hidden import eligible_states
+from petabval.model import Editor, names_in, substitute, symbol
 from petabval.problem import Problem
-from petabval.sbml.edit import Editor
 
 
 @dataclass(frozen=True)

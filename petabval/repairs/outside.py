@@ -6,16 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from petabval.fitting import Objective
-from petabval.hidden.anchor import solve_lower
-from petabval.hidden.modes import Mode
-from petabval.hidden.posterior import InputModel
+from petabval.hidden import InputSearch, solve_lower
 from petabval.repairs.edits import Edit
-from petabval.repairs.search import Findings, Refit
+from petabval.repairs.rules import REPAIR_RULES
+from petabval.repairs.search import Refit
 from petabval.simulate import Accuracy
-
-_DECISIVE = 5.0  # in log posterior odds, for an input against none
-_MUCH_MORE = 10.0  # in BIC
-_LEFT_OVER = 0.1  # the share of the explainable misfit that an edit may leave
 
 
 @dataclass(frozen=True)
@@ -38,8 +33,9 @@ class Clues:
         )
 
 
-def read_clues(model: InputModel, modes: list[Mode]) -> Clues:
-    floor = next(mode.log_mass for mode in modes if not mode.active) + _DECISIVE
+def read_clues(search: InputSearch) -> Clues:
+    model, modes = search.setup.model.value, search.modes
+    floor = next(mode.log_mass for mode in modes if not mode.active) + REPAIR_RULES.decisive_input
     decisive = [mode for mode in modes if mode.log_mass > floor]
     if not decisive:
         return Clues({}, None)
@@ -67,11 +63,11 @@ def read_clues(model: InputModel, modes: list[Mode]) -> Clues:
 
 
 def is_outside(
-    free_form: FreeForm, findings: Findings, best: Refit, chi2: Callable[[np.ndarray], float]
+    free_form: FreeForm, original: Refit, best: Refit, chi2: Callable[[np.ndarray], float]
 ) -> bool:
     """`best` is the best edit, or the original model if no edit is supported."""
-    explainable = chi2(findings.original.y) - chi2(free_form.y)
+    explainable = chi2(original.y) - chi2(free_form.y)
     return (
-        best.bic - free_form.bic > _MUCH_MORE
-        and chi2(best.y) - chi2(free_form.y) > _LEFT_OVER * explainable
+        best.bic - free_form.bic > REPAIR_RULES.much_more
+        and chi2(best.y) - chi2(free_form.y) > REPAIR_RULES.left_over * explainable
     )

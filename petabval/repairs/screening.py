@@ -5,7 +5,6 @@ shape scores every edit that has it. The promising ones are then simulated at a 
 since a large flaw is far from linear.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +12,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from petabval.fitting import Objective
-from petabval.fitting.information import Nuisance
-from petabval.parallel import Plan, Shared
+from petabval.fitting import Nuisance, Objective
 from petabval.repairs.edits import Edit
-from petabval.repairs.workbench import Scales, Workbench
+from petabval.repairs.supermodel import Scales, Supermodel
+from petabval.runtime import Plan, Shared, out_of_time
 from petabval.simulate import Accuracy, SimulationError
 
 _PROBED = 60
@@ -36,7 +34,7 @@ class Lead:
 class Screen:
     """The unedited model at one point."""
 
-    shared: Shared[Workbench]
+    shared: Shared[Supermodel]
     x: np.ndarray
     scales: Scales
 
@@ -63,20 +61,20 @@ class Screen:
     @np.errstate(all="ignore")
     def score(self, edits: Sequence[Edit]) -> list[Lead]:
         """For edits of one shape: added reactions with the same factors, or one modifier's."""
-        bench, scales, first = self.shared.value, self.scales, edits[0]
-        network, is_added = bench.network, first.kind == "add"
+        supermodel, scales, first = self.shared.value, self.scales, edits[0]
+        network, is_added = supermodel.network, first.kind == "add"
         names = network.states if is_added else list(network.processes)
         keys = [("change" if is_added else "activate", 0, name) for name in names]
 
         def constant(edit: Edit) -> float:
-            return bench.unit(edit, scales) * (
+            return supermodel.unit(edit, scales) * (
                 scales.sizes.get(edit.volume(network), 1.0) if is_added else 1.0
             )
 
         y, sigma, refit = self._linear
-        dy = bench.predictor.predict(
-            bench.with_rate(self.x, first.factors, constant(first)),
-            bench.mask(keys),
+        dy = supermodel.predictor.predict(
+            supermodel.with_rate(self.x, first.factors, constant(first)),
+            supermodel.mask(keys),
             Accuracy.PROBE,
         ).dy
         noise = self.objective.noise
@@ -100,15 +98,21 @@ class Screen:
 
     @np.errstate(all="ignore")
     def probe(self, leads: Sequence[Lead]) -> list[Lead]:
-        bench, before, probed = self.shared.value, (self._misfit(self._linear[0]) ** 2).sum(), []
+        supermodel, before, probed = (
+            self.shared.value,
+            (self._misfit(self._linear[0]) ** 2).sum(),
+            [],
+        )
         for lead in leads:
             tried = [Lead(lead.edit, -np.inf, lead.strength)]
             for strength in (
-                (lead.strength, *_STRENGTHS) if lead.edit.has_constant(bench.network) else (1.0,)
+                (lead.strength, *_STRENGTHS)
+                if lead.edit.has_constant(supermodel.network)
+                else (1.0,)
             ):
                 try:
-                    y = bench.predictor.predict(
-                        bench.with_edit(self.x, lead.edit, self.scales, strength),
+                    y = supermodel.predictor.predict(
+                        supermodel.with_edit(self.x, lead.edit, self.scales, strength),
                         accuracy=Accuracy.SAMPLE,
                     ).y
                 except SimulationError:
@@ -124,24 +128,22 @@ class Screen:
         return probed
 
 
-def _call(
-    screen: Shared[Screen], method: str, items: Sequence[object], deadline: float
-) -> list[Lead]:
+def _call(screen: Shared[Screen], method: str, items: Sequence[object]) -> list[Lead]:
     try:
-        return getattr(screen.value, method)(items) if time.time() < deadline else []
+        return [] if out_of_time() else getattr(screen.value, method)(items)
     except SimulationError:
         return []
 
 
 def screen_candidates(
-    screen: Shared[Screen], levels: dict[Edit, int], deadline: float
+    screen: Shared[Screen], levels: dict[Edit, int]
 ) -> Plan[tuple[list[Lead], list[Lead]]]:
     """The leads by their sensitivities, and by simulation, each best first."""
     shapes = defaultdict(list)
     for edit in levels:
         if edit.kind != "remove":
             shapes[edit.kind == "add", edit.factors].append(edit)
-    results = yield [partial(_call, screen, "score", edits, deadline) for edits in shapes.values()]
+    results = yield [partial(_call, screen, "score", edits) for edits in shapes.values()]
     linear = sorted(
         (lead for leads in results for lead in leads or ()), key=lambda lead: -lead.gain
     )
@@ -156,7 +158,7 @@ def screen_candidates(
         + plain
     )
     results = yield [
-        partial(_call, screen, "probe", chosen[i : i + _BATCH], deadline)
+        partial(_call, screen, "probe", chosen[i : i + _BATCH])
         for i in range(0, len(chosen), _BATCH)
     ]
     return linear, sorted(

@@ -1,6 +1,5 @@
 """Screen the candidates, refit a shortlist, and weigh the evidence for each."""
 
-import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,25 +7,21 @@ from itertools import islice
 
 import numpy as np
 
-from petabval.fitting.descent import Goal
-from petabval.fitting.multistart import local_fit
-from petabval.fitting.objective import Point
-from petabval.parallel import Plan, Shared, together
+from petabval.fitting import Goal, Point, local_fit
 from petabval.repairs.edits import Edit
+from petabval.repairs.rules import REPAIR_RULES
 from petabval.repairs.screening import Lead, Screen, screen_candidates
+from petabval.runtime import Plan, Shared, out_of_time, together
 from petabval.simulate import Accuracy, SimulationError
 
 _PER_LIST = 6  # of the shortlist, from each way of ranking
 _REFINED = 8
-# An edit must gain this much more in BIC for each level by which it is more elaborate than a
-# rival. There are many more elaborate edits, and one of them fits better by chance.
-PER_LEVEL = 6.0
 
 
 @dataclass(frozen=True)
 class Refit:
     edit: Edit | None
-    x: np.ndarray  # on the workbench
+    x: np.ndarray  # on the supermodel
     free: np.ndarray
     loglik: float
     y: np.ndarray
@@ -38,15 +33,14 @@ class Refit:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Shortlist:
     original: Refit
     refits: list[Refit]  # by falling evidence
     levels: dict[Edit, int]
 
     @property
     def threshold(self) -> float:
-        """The best of many useless edits gains about 2 ln(their number) by chance."""
-        return float(2 * np.log(max(len(self.levels), 1)) + 2)
+        return float(2 * np.log(max(len(self.levels), 1)) + REPAIR_RULES.beyond_chance)
 
     def delta_bic(self, refit: Refit) -> float:
         return self.original.bic - refit.bic
@@ -56,7 +50,7 @@ class Findings:
         return self.levels[refit.edit]
 
     def evidence(self, refit: Refit) -> float:
-        return self.delta_bic(refit) - PER_LEVEL * self.level(refit)
+        return self.delta_bic(refit) - REPAIR_RULES.per_level * self.level(refit)
 
     def passes(self, refit: Refit) -> bool:
         """Saving parameters is not mending, so the fit itself must improve too."""
@@ -73,7 +67,7 @@ class Findings:
             if all(self.level(other) >= self.level(r) for other in passed[:i])
         ]
 
-    def ranked(self) -> "Findings":
+    def ranked(self) -> "Shortlist":
         return replace(self, refits=sorted(self.refits, key=lambda refit: -self.evidence(refit)))
 
 
@@ -84,13 +78,13 @@ def refit(
     goal: Goal,
 ) -> Refit | None:
     """Each start is the unedited model's vector and the edit's strength."""
-    own, bench = screen.value, screen.value.shared.value
-    if edit and time.time() > goal.deadline:
+    own, supermodel = screen.value, screen.value.shared.value
+    if edit and out_of_time():
         return None
-    objective, points = bench.objective(edit), list[Point]()
+    objective, points = supermodel.objective(edit), list[Point]()
     for x, strength in starts:
-        start = np.where(bench.own, x, own.x)
-        start = bench.with_edit(start, edit, own.scales, strength) if edit else start
+        start = np.where(supermodel.own, x, own.x)
+        start = supermodel.with_edit(start, edit, own.scales, strength) if edit else start
         if objective.free.any():
             points.append(
                 local_fit(
@@ -114,52 +108,49 @@ def search_edits(
     levels: dict[Edit, int],
     given: Sequence[Edit] = (),
     suspects: Callable[[Edit], bool] = lambda _: False,
-    deadline: float = np.inf,
-) -> Plan[Findings]:
+) -> Plan[Shortlist]:
     """The first screen is at the best fit. `suspects` tells the edits that would supply an input.
 
     The fit of a wrong model can be degenerate, so it pays to screen at the nominal values too.
     """
     first, points = screens[0], [screen.value.x for screen in screens]
-    ranked = yield from together(
-        [screen_candidates(screen, levels, deadline) for screen in screens]
-    )
-    shortlist: dict[Edit, float] = dict.fromkeys(given, 1.0)
+    ranked = yield from together([screen_candidates(screen, levels) for screen in screens])
+    listed: dict[Edit, float] = dict.fromkeys(given, 1.0)
 
     def enlist(leads: Iterable[Lead]) -> None:
         for lead in islice(leads, _PER_LIST):
-            shortlist.setdefault(lead.edit, lead.strength)
+            listed.setdefault(lead.edit, lead.strength)
 
     for linear, probed in ranked:
         enlist(probed)
         enlist(linear)
-        enlist(lead for lead in probed if levels[lead.edit] == 0 and lead.edit not in shortlist)
+        enlist(lead for lead in probed if levels[lead.edit] == 0 and lead.edit not in listed)
         enlist(lead for lead in probed if lead.edit.kind == "remove")
         enlist(lead for lead in probed if levels[lead.edit] == 0 and suspects(lead.edit))
-    quick = Goal(0.2, max_jacobians=20, deadline=deadline)
+    quick = Goal(0.2, max_jacobians=20)
     tasks = [
         partial(refit, first, edit, [(x, strength) for x in points], quick)
-        for edit, strength in shortlist.items()
+        for edit, strength in listed.items()
     ]
     original, *refits = yield [partial(refit, first, None, [(points[0], 1.0)], quick), *tasks]
     if original is None:
         raise SimulationError("the fitted model cannot be simulated")
-    findings = Findings(original, list(filter(None, refits)), levels).ranked()
+    shortlist = Shortlist(original, list(filter(None, refits)), levels).ranked()
     # An edit's fit may have found a better basin, which its rivals and the original deserve too.
-    leaders, bench = findings.refits[:_REFINED], first.value.shared.value
-    borrowed, exact = [r.x for r in leaders[:2]], Goal(deadline=deadline)
+    leaders, supermodel = shortlist.refits[:_REFINED], first.value.shared.value
+    borrowed, exact = [r.x for r in leaders[:2]], Goal()
     tasks = [
         partial(
             refit,
             first,
             r.edit,
-            [(x, bench.strength(r.x)) for x in [r.x, *(b for b in borrowed if b is not r.x)]],
+            [(x, supermodel.strength(r.x)) for x in [r.x, *(b for b in borrowed if b is not r.x)]],
             exact,
         )
         for r in [original, *leaders]
         if r.free.any()
     ]
     better: dict[Edit | None, Refit] = {r.edit: r for r in filter(None, (yield tasks))}
-    every = [findings.original, *findings.refits]
+    every = [shortlist.original, *shortlist.refits]
     final, *others = (max(r, better.get(r.edit, r), key=lambda r: r.loglik) for r in every)
-    return Findings(final, others, levels).ranked()
+    return Shortlist(final, others, levels).ranked()

@@ -1,7 +1,21 @@
-"""What every analysis shares: its result's files, and how it is run and resumed."""
+"""The public result classes, their files, and the migration of older ones."""
 
-from petabval.results.execution import Execution, execute
-from petabval.results.options import checks_options
-from petabval.results.result import Result
+from petabval.results.diagnoses import Check, HiddenInputs, Repair
+from petabval.results.result import PathLike, Result, finished_record
+from petabval.results.split import CrossValidation, Split
+from petabval.results.studies import CvStudy, HiddenStudy, RepairStudy, Study
 
-__all__ = ["Execution", "Result", "checks_options", "execute"]
+__all__ = [
+    "Check",
+    "CrossValidation",
+    "CvStudy",
+    "HiddenInputs",
+    "HiddenStudy",
+    "PathLike",
+    "Repair",
+    "RepairStudy",
+    "Result",
+    "Split",
+    "Study",
+    "finished_record",
+]

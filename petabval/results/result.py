@@ -1,48 +1,84 @@
 """A result is tables, problems and a record of the run. It saves and loads whole."""
 
+import json
 import os
-import textwrap
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
-from petabval.errors import InputError, printable
-from petabval.problem import Problem
-from petabval.problem.load import read_problem
-from petabval.progress import say
-from petabval.report.page import Page, format_cell, summary_html
-from petabval.store.directory import claim, newest_result
-from petabval.store.files import write_bytes
-from petabval.store.record import FILE_KEYS, FORMAT_VERSION, RECORD, read_record, record_bytes
-from petabval.store.tables import column_types, read_saved_table, table_bytes
+from petabval.errors import InputError
+from petabval.problem import Problem, read_problem
+from petabval.report import Page, Provenance, summary_html, summary_text
+from petabval.results.migrations import migrate
+from petabval.results.records import rules_record
+from petabval.runtime import (
+    FILE_KEYS,
+    FORMAT_VERSION,
+    RECORD,
+    Record,
+    claim,
+    column_types,
+    newest_result,
+    read_record,
+    read_saved_table,
+    record_bytes,
+    say,
+    table_bytes,
+    write_bytes,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PathLike = str | os.PathLike[str]
-_PRINTED_ROWS = 15
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
-    """Every DataFrame field of a subclass is saved as a table of the same name."""
+    """A subclass also inherits a method's outcome. Its DataFrames are saved under their names."""
 
-    run: dict[str, Any]  # options, seed, versions, input hashes, timings, warnings and facts
-    problems: dict[str, Problem]  # by the folder in which each is saved
+    run: Record  # the content of run.json
 
+    COMMAND: ClassVar[str]
+    METHODS: ClassVar[tuple[str, ...]] = ()  # whose rules decide its verdict
     HAS_REPORT: ClassVar[bool] = True
+    PROBLEM_FOLDER: ClassVar[str] = ""
+
+    @classmethod
+    def of(cls, outcome: Any, run: Record) -> Self:
+        """`run` is the record of the run, to which the outcome's own facts are added."""
+        return cls._with_record(vars(outcome), run | {"rules": rules_record(cls.METHODS)})
+
+    @classmethod
+    def _with_record(cls, values: dict[str, Any], run: Record) -> Self:
+        result = cls(run=run, **values)
+        run |= json.loads(json.dumps(result.own_record()))
+        return result
 
     def verdict(self) -> list[str]:
-        """What was found, in plain sentences."""
+        """What was found, in plain sentences. The first is the headline."""
         raise NotImplementedError
 
     def main_table(self) -> pd.DataFrame:
         raise NotImplementedError
 
-    def page(self) -> Page:
+    def own_page(self) -> Page:
         raise NotImplementedError
+
+    def own_record(self) -> Record:
+        """Its fields that are not tables, for run.json."""
+        return {}
+
+    def own_files(self) -> dict[str, bytes]:
+        """Beside its tables, problems and report."""
+        return {}
+
+    def page(self) -> Page:
+        entries = {field.name: self.run[field.name] for field in fields(Provenance)}
+        return Provenance(**entries).added_to(self.own_page())
 
     def plot(self) -> list["Figure"]:
         """The report's figures. `figure.get_label()` names each."""
@@ -56,15 +92,7 @@ class Result:
         return list(paths)
 
     def __repr__(self) -> str:
-        table = self.main_table()
-        parts = [
-            textwrap.fill(sentence, 100, break_on_hyphens=False) for sentence in self.verdict()
-        ]
-        if len(table):
-            parts += ["", table.head(_PRINTED_ROWS).map(format_cell).to_string(index=False)]
-        if len(table) > _PRINTED_ROWS:
-            parts.append(f"... and {len(table) - _PRINTED_ROWS} more rows")
-        return printable("\n".join(parts))
+        return summary_text(self.verdict(), self.main_table())
 
     def _repr_html_(self) -> str:
         return summary_html(self.verdict(), self.main_table())
@@ -75,7 +103,7 @@ class Result:
             if overwrite or not claimed.is_finished:
                 claimed.commit(self.files_with_record())
             elif finished_record(Path(directory)).get("timings") == self.run["timings"]:
-                claimed.restore(self.files())
+                claimed.restore(self.files)
             else:  # under a time budget, two runs of one analysis differ
                 raise InputError(
                     f"{directory} holds another run of this analysis. Choose another directory,"
@@ -83,10 +111,10 @@ class Result:
                 )
 
     def files_with_record(self) -> dict[str, bytes]:
-        files = self.files()
+        files = self.files
         run = self.run | {
             "tables": {name: column_types(table) for name, table in self._tables().items()},
-            "problems": {folder: problem.name for folder, problem in self.problems.items()},
+            "problems": {folder: problem.name for folder, problem in self._problems().items()},
         }
         return files | {RECORD: record_bytes(run, files, finished=True)}
 
@@ -98,10 +126,16 @@ class Result:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
 
+    def _problems(self) -> dict[str, Problem]:
+        return {self.PROBLEM_FOLDER + k: v for k, v in getattr(self, "problems", {}).items()}
+
+    @cached_property
     def files(self) -> dict[str, bytes]:
+        """Kept, since a stage of a check is saved once by itself and once with the rest."""
         files = {f"{name}.tsv": table_bytes(table) for name, table in self._tables().items()}
-        for folder, problem in self.problems.items():
+        for folder, problem in self._problems().items():
             files |= problem_files(folder, problem)
+        files |= self.own_files()
         drawn: dict[str, bytes] = {}
         for folder, part in self.parts().items():
             own = part.files_with_record()
@@ -114,10 +148,7 @@ class Result:
                 for plot in page.plots
             }
             files |= {f"figures/{name}.svg": svg for name, svg in drawings.items()}
-            versions = ", ".join(
-                f"{name} {number}" for name, number in self.run["versions"].items()
-            )
-            files["report.html"] = page.html(drawings, f"Made with {versions}.").encode()
+            files["report.html"] = page.html(drawings).encode()
         return files
 
     @classmethod
@@ -127,37 +158,27 @@ class Result:
             tables = {
                 k: read_saved_table(directory / f"{k}.tsv", v) for k, v in record["tables"].items()
             }
+            migrate(record, tables)
             others = cls.read_others(directory, record)
-        except (OSError, ValueError, KeyError) as error:
+        except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{directory} is damaged: {error}") from None
-        problems = {
-            folder: replace(read_problem(directory / folder / "problem.yaml"), name=name)
-            for folder, name in record["problems"].items()
-        }
+        for folder, name in record["problems"].items():
+            problem = replace(read_problem(directory / folder / "problem.yaml"), name=name)
+            others.setdefault("problems", {})[folder.removeprefix(cls.PROBLEM_FOLDER)] = problem
         run = {k: v for k, v in record.items() if k not in (*FILE_KEYS, "tables", "problems")}
-        return cls(run, problems, **tables, **others)
+        return cls._with_record(tables | others, run)
 
     @classmethod
-    def read_others(cls, directory: Path, record: dict[str, Any]) -> dict[str, Any]:
+    def read_others(cls, directory: Path, record: Record) -> dict[str, Any]:
         """The fields that are not tables."""
         return {}
-
-    def software(self) -> str:
-        """The methods paragraph's sentence on tools."""
-        versions = self.run["versions"]
-        return (
-            f"The analysis used petabval {versions['petabval']} with seed {self.run['seed']}, on"
-            " problems in PEtab format (Schmiester et al. 2021), simulated with AMICI"
-            f" {versions['amici']} (Fröhlich et al. 2021) and fitted through pyPESTO"
-            f" {versions['pypesto']} (Schälte et al. 2023)."
-        )
 
 
 def problem_files(folder: str, problem: Problem) -> dict[str, bytes]:
     return {f"{folder}/{name}": text.encode() for name, text in problem.files.items()}
 
 
-def finished_record(directory: Path) -> dict[str, Any]:
+def finished_record(directory: Path) -> Record:
     record = read_record(newest_result(directory))
     if record is None:
         raise InputError(f"{directory} holds no petabval result: it has no readable {RECORD}.")

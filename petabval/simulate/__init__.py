@@ -4,8 +4,21 @@ AMICI only integrates. Initial values, conditions and observables are evaluated 
 one compiled model serves every fold and every table, in both PEtab formats.
 """
 
-from petabval.simulate.engine import Accuracy, SimulationError
-from petabval.simulate.predictor import Prediction, Predictor
+from petabval.simulate.engine import Accuracy, SimulationError, engine_for, steps_taken
+from petabval.simulate.predictor import Predictor, Solution
 from petabval.simulate.simulator import Simulator
+from petabval.simulate.space import Space
+from petabval.simulate.trajectories import Trajectories, state_sizes
 
-__all__ = ["Accuracy", "Prediction", "Predictor", "SimulationError", "Simulator"]
+__all__ = [
+    "Accuracy",
+    "Predictor",
+    "SimulationError",
+    "Simulator",
+    "Solution",
+    "Space",
+    "Trajectories",
+    "engine_for",
+    "state_sizes",
+    "steps_taken",
+]

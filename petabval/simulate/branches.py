@@ -4,9 +4,18 @@ from functools import lru_cache
 
 import sympy as sp
 
-from petabval.formulas import TIME, names_in, substitute, symbol
-from petabval.formulas.functions import Abs, Choice, Exp, Kink, Max
-from petabval.formulas.symbols import count_terms
+from petabval.model import (
+    TIME,
+    Abs,
+    Choice,
+    Exp,
+    Kink,
+    Max,
+    count_terms,
+    names_in,
+    substitute,
+    symbol,
+)
 from petabval.simulate.switches import SwitchedSystem
 
 ONE = symbol("<one>")  # a factor that AMICI's SymPy cannot see through

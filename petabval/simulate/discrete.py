@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from petabval.formulas import TIME, names_in, numeric
-from petabval.sbml.system import Event
+from petabval.model import TIME, Event, names_in, numeric
 from petabval.simulate.kernel import Kernel
 from petabval.simulate.switches import Switch
 

@@ -20,6 +20,7 @@ _MAX_MOVES = 20_000
 
 Crossings = dict[int, int]  # switch -> the direction in which its argument passes a boundary
 Cause = tuple[int, int]  # the switch that sets the time of a move, and a serial number
+_Limit = tuple[int, float, float]  # a switch, and a range of its argument
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class Switchboard:
         for index in range(len(self._switches)):
             self._locate(index, self.moment)
         self._serial = count()
-        self._limits: list[tuple[int, float, float]] = []
+        self._limits: list[_Limit] = []
+        self._arrivals: list[_Limit] = []
         self._moves: list[Move] = []
         self._causes: dict[int, Cause] = {}  # of the crossings under way
         self._blame: dict[int, Cause | None] = {}  # for each flag that has changed
@@ -100,7 +102,7 @@ class Switchboard:
 
     def watch(self) -> list[float]:
         """The bounds at which the solver must stop, a little beyond the true ones."""
-        lower, upper, self._limits = [], [], []
+        lower, upper, self._limits, self._arrivals = [], [], [], []
         for index, switch in enumerate(self._switches):
             if not switch.is_watched:
                 continue
@@ -110,6 +112,8 @@ class Switchboard:
             if self._is_ignored(index):
                 low, high = -FAR, FAR
             elif np.isfinite(argument):
+                if low + 2 * margin < argument < high - 2 * margin:
+                    self._arrivals.append((index, low + margin, high - margin))
                 low, high = min(low, argument) - margin, max(high, argument) + margin
                 self._limits.append((index, low, high))
             else:  # there is nothing to cross, so look again once it has a value
@@ -119,10 +123,18 @@ class Switchboard:
             upper.append(min(high + margin, FAR))
         return lower + upper
 
-    def crossed(self) -> Crossings:
-        """The watched switches that have left their bounds."""
+    def crossed(self, due: Crossings) -> Crossings:
+        """Those that are due, and the watched switches that have left their bounds.
+
+        Any that has just reached a bound goes with them, so that events at one time are
+        simultaneous, however their triggers are written.
+        """
+        found = due | self._outside(self._limits)
+        return self._outside(self._arrivals) | found if found else found
+
+    def _outside(self, limits: list[_Limit]) -> Crossings:
         found = {}
-        for index, low, high in self._limits:
+        for index, low, high in limits:
             (argument,) = self._switches[index].argument(self.moment)
             if np.isfinite(argument) and not low <= argument <= high:
                 found[index] = 1 if argument > high else -1 if argument < low else 0

@@ -104,7 +104,7 @@ class Integration:
         self.moment = np.concatenate([x[-1], start[self._n : -1], times[-1:]])
         if board:
             board.moment = self.moment
-            self._crossings = (crossings if times[-1] == end else {}) | board.crossed()
+            self._crossings = board.crossed(crossings if times[-1] == end else {})
             if self._crossings and measured[-1] and (closed or times[-1] < wanted[-1]):
                 measured = np.append(measured[:-1], False)  # the instant that follows gives it
         count = int(np.count_nonzero(measured))

@@ -7,10 +7,7 @@ from functools import cached_property
 import libsbml
 import sympy as sp
 
-from petabval.formulas import TIME, names_in, substitute, symbol
-from petabval.formulas.functions import Max, Min
-from petabval.sbml.mathml import to_mathml, tree
-from petabval.sbml.system import System
+from petabval.model import TIME, Max, Min, System, names_in, substitute, symbol, to_mathml, tree
 from petabval.simulate.branches import ONE, smooth_equations
 from petabval.simulate.switches import SwitchedSystem, switched
 

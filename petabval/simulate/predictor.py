@@ -8,11 +8,11 @@ import pandas as pd
 import sympy as sp
 from scipy import sparse
 
-from petabval.formulas import TIME, Formulas, numeric
-from petabval.problem.design import Protocol
+from petabval.model import TIME, Formulas, numeric
+from petabval.problem import Protocol
 from petabval.simulate.engine import Accuracy
+from petabval.simulate.period import Course, PeriodSolver, Slopes
 from petabval.simulate.simulator import Simulator
-from petabval.simulate.stage import Course, Slopes, Stage
 from petabval.simulate.transition import TABLE
 
 
@@ -62,11 +62,11 @@ class Predictor:
         )
         self._split = int(np.searchsorted(self._outputs, len(simulator.system.states)))
         logged = set().union(*(simulator.logged[name] for name in formulas))
-        self._lay_out_stages(placed, wanted, logged, times)
+        self._lay_out_periods(placed, wanted, logged, times)
         self._lay_out_observables(rows, placed, formulas)
         self.dynamic = np.zeros(len(self.space), dtype=bool)  # parameters that the ODE needs
-        for stage in self._measured:
-            self.dynamic[self._stages[stage].relevant] = True
+        for period in self._measured:
+            self.dynamic[self._periods[period].relevant] = True
 
     def _place(self, experiments: np.ndarray, times: np.ndarray) -> dict[Protocol, np.ndarray]:
         """The rows of each period, keyed by the protocol up to it."""
@@ -75,21 +75,21 @@ class Predictor:
             pd.Series(experiments).groupby(experiments, sort=False).indices.items()
         ):
             protocol = self.simulator.protocols[label]
-            period = np.searchsorted([p.start for p in protocol], times[members], side="right")
-            for count in np.unique(period):
-                placed[protocol[:count]].append(members[period == count])
+            counts = np.searchsorted([p.start for p in protocol], times[members], side="right")
+            for count in np.unique(counts):
+                placed[protocol[:count]].append(members[counts == count])
         return {protocol: np.concatenate(parts) for protocol, parts in placed.items()}
 
-    def _lay_out_stages(
+    def _lay_out_periods(
         self,
         placed: dict[Protocol, np.ndarray],
         wanted: dict[Protocol, set[str]],
         logged: set[str],
         times: np.ndarray,
     ) -> None:
-        self._stages: list[Stage] = []
+        self._periods: list[PeriodSolver] = []
         self._parents: list[int | None] = []
-        self._measured: dict[int, slice] = {}  # stage -> its points
+        self._measured: dict[int, slice] = {}  # period -> its points
         self.point = np.zeros(self.n_rows, dtype=int)  # row -> point
         shared: dict[tuple[Protocol, float], int] = {}
 
@@ -100,16 +100,16 @@ class Predictor:
                 if (key := (protocol[:-1], end)) not in shared:
                     shared[key] = add(protocol[:-1], np.array([end]), None)
                 parent = shared[key]
-            self._stages.append(Stage(self.simulator, protocol, when, names, logged))
+            self._periods.append(PeriodSolver(self.simulator, protocol, when, names, logged))
             self._parents.append(parent)
-            return len(self._stages) - 1
+            return len(self._periods) - 1
 
         self.n_points = 0
         for protocol, members in placed.items():
             when, point = np.unique(times[members], return_inverse=True)
             self.point[members] = self.n_points + point
-            stage = add(protocol, when, wanted[protocol])
-            self._measured[stage] = slice(self.n_points, self.n_points + len(when))
+            period = add(protocol, when, wanted[protocol])
+            self._measured[period] = slice(self.n_points, self.n_points + len(when))
             self.n_points += len(when)
 
     def _lay_out_observables(
@@ -177,9 +177,9 @@ class Predictor:
     @np.errstate(all="ignore")
     def solve(self, x: np.ndarray, accuracy: Accuracy) -> Solution:
         values, courses = self.space.linear(x), list[Course]()
-        for stage, parent in zip(self._stages, self._parents, strict=True):
+        for period, parent in zip(self._periods, self._parents, strict=True):
             courses.append(
-                stage.solve(values, None if parent is None else courses[parent], accuracy)
+                period.solve(values, None if parent is None else courses[parent], accuracy)
             )
         states, constants = self._outputs[: self._split], self._outputs[self._split :]
         outputs = np.empty(self.output_shape)
@@ -195,9 +195,9 @@ class Predictor:
         """By the parameters in the mask `free`. The solution's own values stay."""
         values, slopes, courses = self.space.linear(x), self.space.slope(x) * free, solution.courses
         found: list[Slopes] = []
-        for stage, parent, course in zip(self._stages, self._parents, courses, strict=True):
+        for period, parent, course in zip(self._periods, self._parents, courses, strict=True):
             before = None if parent is None else (courses[parent], found[parent])
-            found.append(stage.differentiate(values, slopes, course, before, accuracy))
+            found.append(period.differentiate(values, slopes, course, before, accuracy))
         states, constants = self._outputs[: self._split], self._outputs[self._split :]
         d_outputs = np.zeros((*self.output_shape, int(free.sum())))
         for index, points in self._measured.items():
@@ -268,7 +268,7 @@ class Predictor:
         for index, points in self._measured.items():
             by_symbol = np.zeros((points.stop - points.start, len(self._position)))
             by_symbol[:, self._outputs] = by_output[points]
-            gradient += self._stages[index].pull_back(
+            gradient += self._periods[index].pull_back(
                 values, slopes, solution.courses[index], accuracy, by_symbol
             )
         return gradient[free]

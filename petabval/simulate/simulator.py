@@ -6,10 +6,17 @@ from functools import cached_property
 import numpy as np
 import sympy as sp
 
-from petabval.formulas import expand, names_in, number, substitute, symbol
-from petabval.problem import Problem
-from petabval.problem.design import Period, Protocol
-from petabval.sbml.influence import Influence, influence, support
+from petabval.model import (
+    Influence,
+    expand,
+    influence,
+    names_in,
+    number,
+    substitute,
+    support,
+    symbol,
+)
+from petabval.problem import Period, Problem, Protocol
 from petabval.simulate.kernel import Kernel
 from petabval.simulate.space import Space
 from petabval.simulate.transition import OLD, TABLE, Transition

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from petabval.noise import LOG_FACTORS, Scales
-from petabval.problem.design import Parameter
+from petabval.problem import LOG_FACTORS, Parameter, Scales
 
 _FAR = 1e8  # stands in for an infinite bound
 

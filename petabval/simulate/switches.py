@@ -10,9 +10,22 @@ from functools import lru_cache
 import numpy as np
 import sympy as sp
 
-from petabval.formulas import TIME, derivative, expand, names_in, symbol
-from petabval.formulas.functions import COMPARISONS, Abs, Choice, Floor, Kink, Less, Step
-from petabval.sbml.system import Event, System
+from petabval.model import (
+    COMPARISONS,
+    TIME,
+    Abs,
+    Choice,
+    Event,
+    Floor,
+    Kink,
+    Less,
+    Step,
+    System,
+    derivative,
+    expand,
+    names_in,
+    symbol,
+)
 
 
 @dataclass(frozen=True)

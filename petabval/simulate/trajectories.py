@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from petabval.formulas import TIME
-from petabval.sbml.influence import influence
-from petabval.sbml.system import System
+from petabval.model import TIME, System, influence
 from petabval.simulate.engine import Accuracy
 from petabval.simulate.predictor import Predictor
 from petabval.simulate.simulator import Simulator

@@ -6,10 +6,8 @@ from functools import lru_cache
 import numpy as np
 import sympy as sp
 
-from petabval.formulas import TIME, expand, names_in, numeric, substitute, symbol
-from petabval.problem.design import Changes, Period
-from petabval.sbml.influence import support
-from petabval.sbml.system import System
+from petabval.model import TIME, System, expand, names_in, numeric, substitute, support, symbol
+from petabval.problem import Changes, Period
 
 # Prefixes for a value of the parameter table, and for one at the end of the previous period.
 TABLE, OLD = "table:", "old:"

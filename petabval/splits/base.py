@@ -1,17 +1,18 @@
 """What all splitters share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from petabval.problem import Problem, ProblemLike, load_problem
-from petabval.problem.design import Design
-from petabval.results.options import checked_option
+from petabval.problem import Design, Problem, ProblemLike, load_problem
+from petabval.runtime import checked_option
 from petabval.splits.query import matching
+from petabval.splits.strata import Balance
 
 
 def default_folds(available: int) -> int:
@@ -40,43 +41,50 @@ class Fold:
         return self.problem.subset(self.test_rows).to_petab()
 
 
+class Scheme(Enum):
+    STRATIFIED = auto()
+    HOLDOUT = auto()
+    EACH_CONDITION = auto()
+    EACH_LEVEL = auto()
+    TIME_BLOCKS = auto()
+    INTERLEAVED = auto()
+    OBSERVABLES = auto()
+    OTHER = auto()
+
+
 @dataclass(frozen=True)
 class Layout:
     by: str  # condition, time or observable
     folds: list[Fold]
-    notes: list[str]
+    scheme: Scheme = Scheme.OTHER
+    label: str = ""  # the query or the factor that chose the conditions
+    balances: Sequence[Balance] = ()
+    fell_back: bool = False  # from a split by condition, for want of conditions
 
-    @classmethod
-    def of(
-        cls,
-        problem: Problem,
-        by: str,
-        tests: Iterable[tuple[str, np.ndarray, int]],
-        notes: Iterable[str] = (),
-    ) -> "Layout":
-        """From the name, the mask of held-out rows and the repeat of each fold."""
-        folds = [
-            Fold(name, np.flatnonzero(~m), np.flatnonzero(m), problem, repeat)
-            for name, m, repeat in tests
-        ]
-        total = len(problem.design.rows)
-        never = total - len(np.unique(np.concatenate([fold.test_rows for fold in folds])))
-        share = [
-            f"{never} of {total} measurements ({never / total:.0%}) always train and are never"
-            " tested."
-        ]
-        return cls(by, folds, [*notes, *share[: bool(never)]])
+    @property
+    def tested(self) -> np.ndarray:
+        """The rows that some fold holds out."""
+        return np.unique(np.concatenate([fold.test_rows for fold in self.folds]))
+
+
+def make_folds(problem: Problem, tests: Iterable[tuple[str, np.ndarray, int]]) -> list[Fold]:
+    """From the name, the mask of held-out rows and the repeat of each."""
+    return [
+        Fold(name, np.flatnonzero(~mask), np.flatnonzero(mask), problem, repeat)
+        for name, mask, repeat in tests
+    ]
 
 
 class Splitter(ABC):
     always_train: str | None
 
     def split(self, problem: ProblemLike) -> list[Fold]:
+        """The folds of a problem, each with a `train` and a `test` petab problem."""
         return self.layout(load_problem(problem)).folds
 
     @abstractmethod
     def layout(self, problem: Problem) -> Layout:
-        """The folds, and what a reader should know of them. Measured values play no part."""
+        """The folds, and how they were made. Measured values play no part."""
 
     def _allowed_rows(self, design: Design) -> np.ndarray:
         """A mask of the rows that the user lets us hold out."""
@@ -97,4 +105,4 @@ class CheckedSplitter(Splitter):
 def rows_matching(design: Design, query: str) -> np.ndarray:
     """Conditions with the same settings go together, whichever of them the query names."""
     matched = design.rows["experiment"].isin(matching(design, query)).to_numpy()
-    return np.isin(design.units, design.units[matched])
+    return np.isin(design.conditions, design.conditions[matched])

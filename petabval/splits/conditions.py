@@ -7,43 +7,67 @@ from dataclasses import KW_ONLY, dataclass, replace
 import numpy as np
 
 from petabval.errors import InputError
-from petabval.problem import Problem
-from petabval.problem.design import Design
-from petabval.results.options import MAX_FOLDS
-from petabval.splits.base import CheckedSplitter, Layout, default_folds, rows_matching
+from petabval.problem import Design, Problem
+from petabval.runtime import MAX_FOLDS
+from petabval.splits.base import (
+    CheckedSplitter,
+    Layout,
+    Scheme,
+    default_folds,
+    make_folds,
+    rows_matching,
+)
 from petabval.splits.dealing import deal
-from petabval.splits.strata import describe_balance, factor_of, find_factors, unit_settings
+from petabval.splits.strata import Balance, condition_settings, factor_of, find_factors
 from petabval.splits.within import ObservableSplit, TimeSplit, has_time_courses
 
 
-def testable_units(design: Design, allowed: np.ndarray) -> np.ndarray:
-    """A unit that alone carries an observable always trains: nothing else could predict it."""
-    pairs = design.rows.assign(unit=design.units)[["unit", "observable"]].drop_duplicates()
-    sole = pairs["unit"][~pairs["observable"].duplicated(keep=False)]
-    return np.setdiff1d(design.units[allowed], sole)
+def testable_conditions(design: Design, allowed: np.ndarray) -> np.ndarray:
+    """A condition that alone carries an observable always trains: nothing else could predict it."""
+    pairs = design.rows.assign(condition=design.conditions)[
+        ["condition", "observable"]
+    ].drop_duplicates()
+    sole = pairs["condition"][~pairs["observable"].duplicated(keep=False)]
+    return np.setdiff1d(design.conditions[allowed], sole)
 
 
 def _too_few(design: Design, n_folds: int, n_testable: int) -> InputError:
-    n_units = design.units.max() + 1
+    n_conditions = design.conditions.max() + 1
     return InputError(
-        f"{n_folds} folds, but only {n_testable} conditions can be held out (of {n_units} distinct"
-        " ones; one that alone carries an observable always trains). Use fewer folds, or --by"
-        " time."
+        f"{n_folds} folds, but only {n_testable} conditions can be held out (of {n_conditions}"
+        " distinct ones; one that alone carries an observable always trains). Use fewer folds, or"
+        " --by time."
     )
 
 
-def _two_or_more_units(design: Design, allowed: np.ndarray) -> np.ndarray:
-    if len(units := testable_units(design, allowed)) < 2:
-        raise _too_few(design, 2, len(units))
-    return units
+def _two_or_more_conditions(design: Design, allowed: np.ndarray) -> np.ndarray:
+    if len(conditions := testable_conditions(design, allowed)) < 2:
+        raise _too_few(design, 2, len(conditions))
+    return conditions
 
 
 @dataclass(frozen=True)
 class StratifiedSplit(CheckedSplitter):
     """Deal the conditions at random into folds that are balanced in every experimental factor.
 
-    Without `n_folds` there are up to three. If there are then fewer than two conditions to
-    hold out, and `fall_back` is set, blocks of time or observables are held out instead.
+    Parameters
+    ----------
+    n_folds
+        By default up to three.
+    stratify
+        Columns of the condition table. By default, all that vary.
+    repeats
+        How many times the conditions are dealt.
+    always_train
+        A query, such as ``"dose == 0"``, for conditions that are never held out.
+    seed
+        Of the deal.
+    fall_back
+        With fewer than two conditions to hold out, hold out blocks of time or observables.
+
+    Examples
+    --------
+    >>> folds = pv.StratifiedSplit(3, stratify=["NaCl"]).split("hog/full")
     """
 
     n_folds: int | None = None
@@ -56,11 +80,11 @@ class StratifiedSplit(CheckedSplitter):
 
     def layout(self, problem: Problem) -> Layout:
         design = problem.design
-        units = testable_units(design, self._allowed_rows(design))
-        n_folds = self.n_folds or default_folds(len(units))
-        if len(units) < n_folds:
+        conditions = testable_conditions(design, self._allowed_rows(design))
+        n_folds = self.n_folds or default_folds(len(conditions))
+        if len(conditions) < n_folds:
             if self.n_folds or self.stratify or not self.fall_back:
-                raise _too_few(design, n_folds, len(units))
+                raise _too_few(design, n_folds, len(conditions))
             return self._within_conditions(problem)
         if n_folds * self.repeats > MAX_FOLDS:
             raise InputError(
@@ -68,33 +92,43 @@ class StratifiedSplit(CheckedSplitter):
                 f" and the limit is {MAX_FOLDS:,}."
             )
         columns = [self.stratify] if isinstance(self.stratify, str) else self.stratify
-        factors = find_factors(unit_settings(design, units), columns)
+        factors = find_factors(condition_settings(design, conditions), columns)
         rng = np.random.default_rng(self.seed)
-        assignments = [deal(factors, len(units), n_folds, rng) for _ in range(self.repeats)]
+        assignments = [deal(factors, len(conditions), n_folds, rng) for _ in range(self.repeats)]
         tests = [
             (
-                f"repeat{r + 1}_" * (self.repeats > 1) + f"fold{k + 1}",
-                np.isin(design.units, units[dealt == k]),
+                f"repeat{r + 1}_fold{k + 1}" if self.repeats > 1 else f"fold{k + 1}",
+                np.isin(design.conditions, conditions[dealt == k]),
                 r,
             )
             for r, dealt in enumerate(assignments)
             for k in range(n_folds)
         ]
-        notes = [f"{len(units)} conditions are dealt into {n_folds} stratified folds."]
-        notes += [describe_balance(factor, assignments, n_folds) for factor in factors]
-        return Layout.of(problem, "condition", tests, notes)
+        balances = [Balance.of(factor, assignments, n_folds) for factor in factors]
+        return Layout("condition", make_folds(problem, tests), Scheme.STRATIFIED, "", balances)
 
     def _within_conditions(self, problem: Problem) -> Layout:
         timed = has_time_courses(problem.design)
         other = TimeSplit() if timed else ObservableSplit(seed=self.seed)
         layout = replace(other, always_train=self.always_train).layout(problem)
-        note = "Fewer than two conditions can be held out."
-        return replace(layout, notes=[note, *layout.notes])
+        return replace(layout, fell_back=True)
 
 
 @dataclass(frozen=True)
 class HoldoutSplit(CheckedSplitter):
-    """One fold, which tests on the conditions that match a query."""
+    """One fold, which tests on the conditions that match a query.
+
+    Parameters
+    ----------
+    query
+        On the columns of the condition table.
+    always_train
+        A query for conditions that are never held out.
+
+    Examples
+    --------
+    >>> (fold,) = pv.HoldoutSplit("NaCl >= 0.4").split("hog/full")
+    """
 
     query: str
     _: KW_ONLY
@@ -107,32 +141,57 @@ class HoldoutSplit(CheckedSplitter):
             raise InputError(
                 f"The query {self.query!r} matches every condition, which leaves none to train on."
             )
-        test = np.isin(design.units, testable_units(design, matched))
+        test = np.isin(design.conditions, testable_conditions(design, matched))
         if not test.any():
             raise InputError(
                 f"The query {self.query!r} matches only conditions that always train, "
                 "because you said so or because they alone carry an observable."
             )
-        note = f"{len(np.unique(design.units[test]))} conditions with {self.query} are held out."
-        return Layout.of(problem, "condition", [("holdout", test, 0)], [note])
+        folds = make_folds(problem, [("holdout", test, 0)])
+        return Layout("condition", folds, Scheme.HOLDOUT, self.query)
 
 
 @dataclass(frozen=True, kw_only=True)
 class LeaveOneConditionOut(CheckedSplitter):
+    """Hold out each condition in turn.
+
+    Parameters
+    ----------
+    always_train
+        A query for conditions that are never held out.
+
+    Examples
+    --------
+    >>> folds = pv.LeaveOneConditionOut().split("hog/full")
+    """
+
     always_train: str | None = None
 
     def layout(self, problem: Problem) -> Layout:
         design = problem.design
-        units = _two_or_more_units(design, self._allowed_rows(design))
-        tests = [(f"fold{i + 1}", design.units == unit, 0) for i, unit in enumerate(units)]
-        return Layout.of(
-            problem, "condition", tests, [f"Each of {len(units)} conditions is held out in turn."]
-        )
+        conditions = _two_or_more_conditions(design, self._allowed_rows(design))
+        tests = [
+            (f"fold{i + 1}", design.conditions == condition, 0)
+            for i, condition in enumerate(conditions)
+        ]
+        return Layout("condition", make_folds(problem, tests), Scheme.EACH_CONDITION)
 
 
 @dataclass(frozen=True)
 class LeaveOneLevelOut(CheckedSplitter):
-    """Hold out each level of a column in turn, or each combination of several columns."""
+    """Hold out each level of a column in turn, or each combination of several columns.
+
+    Parameters
+    ----------
+    columns
+        Of the condition table.
+    always_train
+        A query for conditions that are never held out.
+
+    Examples
+    --------
+    >>> folds = pv.LeaveOneLevelOut("NaCl").split("hog/full")
+    """
 
     columns: str | Sequence[str]
     _: KW_ONLY
@@ -140,9 +199,9 @@ class LeaveOneLevelOut(CheckedSplitter):
 
     def layout(self, problem: Problem) -> Layout:
         design = problem.design
-        units = _two_or_more_units(design, self._allowed_rows(design))
+        conditions = _two_or_more_conditions(design, self._allowed_rows(design))
         columns = [self.columns] if isinstance(self.columns, str) else self.columns
-        factor = factor_of(unit_settings(design, units), columns)
+        factor = factor_of(condition_settings(design, conditions), columns)
         if len(factor.levels) < 2:
             raise InputError(
                 f"{factor.name} has only one level among the conditions that can be held out."
@@ -150,11 +209,9 @@ class LeaveOneLevelOut(CheckedSplitter):
         tests = [
             (
                 f"fold{i + 1}_" + re.sub(r"[^\w.-]+", "_", level)[:40],
-                np.isin(design.units, units[factor.codes == i]),
+                np.isin(design.conditions, conditions[factor.codes == i]),
                 0,
             )
             for i, level in enumerate(factor.levels)
         ]
-        return Layout.of(
-            problem, "condition", tests, [f"Each level of {factor.name} is held out in turn."]
-        )
+        return Layout("condition", make_folds(problem, tests), Scheme.EACH_LEVEL, factor.name)

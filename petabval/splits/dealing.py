@@ -1,8 +1,8 @@
-"""Deal units into folds that are balanced in all factors at once.
+"""Deal conditions into folds that are balanced in all factors at once.
 
-A unit has a feature for each level of each factor. For an ordered factor it also has one for each
-"at most this level", so that neighbouring doses go to different folds even if each occurs once.
-The imbalance is the sum of squares of each fold's features, less their fair share.
+A condition has a feature for each level of each factor. For an ordered factor it also has one for
+each "at most this level", so that neighbouring doses go to different folds even if each occurs
+once. The imbalance is the sum of squares of each fold's features, less their fair share.
 """
 
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ _MANY_UNITS = 300  # from here on, trying all pairs for every swap takes too lon
 
 
 def deal(
-    factors: Sequence[Factor], n_units: int, n_folds: int, rng: np.random.Generator
+    factors: Sequence[Factor], n_conditions: int, n_folds: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """A random fold for each unit, among the assignments that swaps cannot make more even."""
-    if n_units >= _MANY_UNITS:
-        return _swap_in_turn(factors, _deal_in_order(factors, n_units, n_folds, rng), n_folds)
-    features = [np.zeros((n_units, 1))]
+    """A random fold for each condition, among the assignments that swaps cannot make more even."""
+    if n_conditions >= _MANY_UNITS:
+        return _swap_in_turn(factors, _deal_in_order(factors, n_conditions, n_folds, rng), n_folds)
+    features = [np.zeros((n_conditions, 1))]
     for factor in factors:
         levels = np.arange(len(factor.levels))
         features.append(1.0 * (factor.codes[:, None] == levels))
@@ -30,7 +30,7 @@ def deal(
     table = np.hstack(features)
     distances = (table**2).sum(axis=1)[:, None] + (table**2).sum(axis=1) - 2 * table @ table.T
     attempts = [
-        _swap_best_first(table, distances, rng.permutation(n_units) % n_folds, n_folds)
+        _swap_best_first(table, distances, rng.permutation(n_conditions) % n_folds, n_folds)
         for _ in range(_RESTARTS)
     ]
     return min(attempts, key=lambda attempt: round(attempt[0], 9))[1]
@@ -42,7 +42,7 @@ def _swap_best_first(
     while True:
         members = np.eye(n_folds)[folds]
         excess = members.T @ (table - table.mean(axis=0))
-        gain = (table @ excess.T)[:, folds]  # of unit i, were it in the fold of unit j
+        gain = (table @ excess.T)[:, folds]  # of condition i, were it in the fold of condition j
         gain -= np.diag(gain)[:, None]
         change = np.where(folds[:, None] == folds, 0, gain + gain.T + distances)
         i, j = np.unravel_index(np.argmin(change), change.shape)
@@ -52,22 +52,22 @@ def _swap_best_first(
 
 
 def _deal_in_order(
-    factors: Sequence[Factor], n_units: int, n_folds: int, rng: np.random.Generator
+    factors: Sequence[Factor], n_conditions: int, n_folds: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Sort the units, and give each run of neighbours one place in every fold."""
+    """Sort the conditions, and give each run of neighbours one place in every fold."""
     finest_first = sorted(factors, key=lambda factor: -len(factor.levels))
-    order = np.lexsort([rng.permutation(n_units), *(factor.codes for factor in finest_first)])
-    runs = np.tile(np.arange(n_folds), (-(-n_units // n_folds), 1))
-    folds = np.empty(n_units, dtype=int)
-    folds[order] = rng.permuted(runs, axis=1).ravel()[:n_units]
+    order = np.lexsort([rng.permutation(n_conditions), *(factor.codes for factor in finest_first)])
+    runs = np.tile(np.arange(n_folds), (-(-n_conditions // n_folds), 1))
+    folds = np.empty(n_conditions, dtype=int)
+    folds[order] = rng.permuted(runs, axis=1).ravel()[:n_conditions]
     return folds
 
 
 def _swap_in_turn(factors: Sequence[Factor], folds: np.ndarray, n_folds: int) -> np.ndarray:
-    """Each unit takes its best swap, until none has one. The features are never written out."""
-    units = np.arange(len(folds))
+    """Each condition takes its best swap, until none has one. Features are never written out."""
+    conditions = np.arange(len(folds))
     crowding = np.array([_crowding(factors, folds == k) for k in range(n_folds)])
-    at_home = crowding[folds, units]
+    at_home = crowding[folds, conditions]
     is_settled = False
     while not is_settled:
         is_settled = True
@@ -79,12 +79,12 @@ def _swap_in_turn(factors: Sequence[Factor], folds: np.ndarray, n_folds: int) ->
                 folds[[i, j]] = folds[[j, i]]
                 for k in folds[[i, j]]:
                     crowding[k] = _crowding(factors, folds == k)
-                at_home, is_settled = crowding[folds, units], False
+                at_home, is_settled = crowding[folds, conditions], False
     return folds
 
 
 def _crowding(factors: Sequence[Factor], members: np.ndarray) -> np.ndarray:
-    """For each unit, the product of its features with the excess of a fold's."""
+    """For each condition, the product of its features with the excess of a fold's."""
     crowding = np.zeros(len(members))
     for factor in factors:
         excess = np.bincount(factor.codes, members - members.mean())
@@ -96,11 +96,11 @@ def _crowding(factors: Sequence[Factor], members: np.ndarray) -> np.ndarray:
     return crowding
 
 
-def _distances(factors: Sequence[Factor], unit: int) -> np.ndarray | float:
-    """Squared, between the features of one unit and those of each."""
+def _distances(factors: Sequence[Factor], condition: int) -> np.ndarray | float:
+    """Squared, between the features of one condition and those of each."""
     distances: np.ndarray | float = 0.0
     for factor in factors:
-        steps = np.abs(factor.codes - factor.codes[unit])
+        steps = np.abs(factor.codes - factor.codes[condition])
         distances += 2.0 * (steps > 0)
         if factor.ordered:
             distances += steps / (2 * len(factor.levels))

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from petabval.errors import InputError, listing
-from petabval.problem.design import Design
+from petabval.problem import Design
 
 MAX_LENGTH = 10_000
 _ORDER = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from petabval.errors import InputError, listing
-from petabval.problem.design import Design
+from petabval.problem import Design
 
 _LABELS = (
     "conditionId",
@@ -22,13 +22,15 @@ _LABELS = (
 class Factor:
     name: str
     levels: list[str]  # in order, if the factor is ordered
-    codes: np.ndarray  # the level of each unit
+    codes: np.ndarray  # the level of each condition
     ordered: bool
 
 
-def unit_settings(design: Design, units: np.ndarray) -> pd.DataFrame:
-    labels = design.rows["experiment"].groupby(design.units).first()
-    return pd.DataFrame([design.experiments[labels[unit]].settings for unit in units], dtype=object)
+def condition_settings(design: Design, conditions: np.ndarray) -> pd.DataFrame:
+    labels = design.rows["experiment"].groupby(design.conditions).first()
+    return pd.DataFrame(
+        [design.experiments[labels[condition]].settings for condition in conditions], dtype=object
+    )
 
 
 def factor_of(settings: pd.DataFrame, columns: Sequence[str]) -> Factor:
@@ -69,20 +71,20 @@ def _move_together(a: Factor, b: Factor) -> bool:
     return combinations == len(a.levels) == len(b.levels) or (switches and combinations < 4)
 
 
-def describe_balance(factor: Factor, assignments: Sequence[np.ndarray], n_folds: int) -> str:
-    counts = np.zeros((len(assignments), n_folds, len(factor.levels)), dtype=int)
-    for repeat, folds in enumerate(assignments):
-        np.add.at(counts[repeat], (folds, factor.codes), 1)
-    low, high = counts.min(), counts.max()
-    times = (
-        {1: "once", 2: "twice"}.get(low, f"{low} times")
-        if low == high
-        else f"{low} to {high} times"
-    )
-    spread = np.ptp(counts, axis=1).max()
-    evenness = (
-        "" if low == high else f" (a level's count differs by at most {spread} between folds)"
-    )
-    return (
-        f"{factor.name}: each fold tests each of its {len(factor.levels)} levels {times}{evenness}."
-    )
+@dataclass(frozen=True)
+class Balance:
+    """How often a fold tests each level of a factor."""
+
+    factor: str
+    levels: int
+    least: int
+    most: int
+    spread: int  # the most by which one level's count differs between folds
+
+    @classmethod
+    def of(cls, factor: Factor, assignments: Sequence[np.ndarray], n_folds: int) -> "Balance":
+        counts = np.zeros((len(assignments), n_folds, len(factor.levels)), dtype=int)
+        for repeat, folds in enumerate(assignments):
+            np.add.at(counts[repeat], (folds, factor.codes), 1)
+        spread = int(np.ptp(counts, axis=1).max())
+        return cls(factor.name, len(factor.levels), int(counts.min()), int(counts.max()), spread)

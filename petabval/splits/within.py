@@ -5,20 +5,17 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from petabval.errors import InputError
-from petabval.problem import Problem
-from petabval.problem.design import Design
-from petabval.splits.base import CheckedSplitter, Layout, default_folds
-
-_TESTS_LESS = "This tests less than new conditions would."
+from petabval.problem import Design, Problem
+from petabval.splits.base import CheckedSplitter, Layout, Scheme, default_folds, make_folds
 
 
 def has_time_courses(design: Design) -> bool:
-    return bool(design.rows["time"].groupby(design.units).nunique().max() > 1)
+    return bool(design.rows["time"].groupby(design.conditions).nunique().max() > 1)
 
 
 def time_blocks(design: Design, n_blocks: int) -> np.ndarray:
-    """For each row, its block: the distinct times of each unit, cut into even runs."""
-    times = design.rows["time"].groupby(design.units)
+    """For each row, its block: the distinct times of each condition, cut into even runs."""
+    times = design.rows["time"].groupby(design.conditions)
     rank, count = times.rank(method="dense").to_numpy(), times.transform("nunique").to_numpy()
     return ((rank - 0.5) * n_blocks / count).astype(int)
 
@@ -34,7 +31,18 @@ def _count_folds(asked: int | None, available: int, what: str) -> int:
 class TimeSplit(CheckedSplitter):
     """Hold out contiguous blocks of time, with all their replicates.
 
-    With `interleaved`, the time points take turns instead, which asks only for interpolation.
+    Parameters
+    ----------
+    n_folds
+        By default up to three.
+    interleaved
+        Let the time points take turns instead, which asks only for interpolation.
+    always_train
+        A query for conditions that are never held out.
+
+    Examples
+    --------
+    >>> folds = pv.TimeSplit(3, interleaved=True).split("jakstat/nominal")
     """
 
     n_folds: int | None = None
@@ -44,21 +52,34 @@ class TimeSplit(CheckedSplitter):
 
     def layout(self, problem: Problem) -> Layout:
         design = problem.design
-        counts = design.rows["time"].groupby(design.units).transform("nunique").to_numpy()
+        counts = design.rows["time"].groupby(design.conditions).transform("nunique").to_numpy()
         allowed = self._allowed_rows(design) & (counts > 1)
         n_folds = _count_folds(self.n_folds, int(counts[allowed].max(initial=1)), "time points")
-        blocks, what = time_blocks(design, n_folds), "blocks of time"
+        blocks, scheme = time_blocks(design, n_folds), Scheme.TIME_BLOCKS
         if self.interleaved:
-            ranks = design.rows["time"].groupby(design.units).rank(method="dense")
-            blocks, what = ranks.to_numpy(int) % n_folds, "interleaved sets of time points"
+            ranks = design.rows["time"].groupby(design.conditions).rank(method="dense")
+            blocks, scheme = ranks.to_numpy(int) % n_folds, Scheme.INTERLEAVED
         tests = [(f"fold{k + 1}", allowed & (blocks == k), 0) for k in range(n_folds)]
-        note = f"{n_folds} {what} are held out in turn. {_TESTS_LESS}"
-        return Layout.of(problem, "time", tests, [note])
+        return Layout("time", make_folds(problem, tests), scheme)
 
 
 @dataclass(frozen=True)
 class ObservableSplit(CheckedSplitter):
-    """Deal the observables at random into folds."""
+    """Deal the observables at random into folds.
+
+    Parameters
+    ----------
+    n_folds
+        By default up to three.
+    seed
+        Of the deal.
+    always_train
+        A query for conditions that are never held out.
+
+    Examples
+    --------
+    >>> folds = pv.ObservableSplit(2).split("jakstat/nominal")
+    """
 
     n_folds: int | None = None
     _: KW_ONLY
@@ -74,5 +95,4 @@ class ObservableSplit(CheckedSplitter):
             (f"fold{k + 1}", allowed & observed.isin(names[k::n_folds]).to_numpy(), 0)
             for k in range(n_folds)
         ]
-        note = f"{len(names)} observables are dealt into {n_folds} folds. {_TESTS_LESS}"
-        return Layout.of(problem, "observable", tests, [note])
+        return Layout("observable", make_folds(problem, tests), Scheme.OBSERVABLES)

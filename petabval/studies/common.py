@@ -7,20 +7,16 @@ import pandas as pd
 
 from petabval.errors import InputError, listing
 from petabval.problem import Problem
-from petabval.results import Result
 from petabval.simulate import Predictor, SimulationError, Simulator
 
 # A value of zero would have no noise at all, and pin the fit.
 _FLOOR = 0.01
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Study(Result):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Cases:
     cases: pd.DataFrame
     summary: pd.DataFrame
-
-    def main_table(self) -> pd.DataFrame:
-        return self.summary
 
 
 def require_nominal(problem: Problem) -> None:

@@ -1,201 +1,120 @@
 """Could this design tell the models apart? Stratified folds beside hold-out schemes."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Unpack
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from petabval.errors import require_at_least
-from petabval.fitting import Objective, prepare
-from petabval.fitting.descent import Goal
-from petabval.fitting.information import Uncertainty
-from petabval.fitting.multistart import local_fit
-from petabval.parallel import Runner, Shared, seed_for
-from petabval.problem import Problem, ProblemLike, load_rivals
-from petabval.report import Page, Plot, Section
-from petabval.results import Execution, checks_options, execute
+from petabval.fitting import (
+    Goal,
+    Objective,
+    Uncertainty,
+    local_fit,
+    prepare,
+    standardised_jacobians,
+)
+from petabval.problem import Problem
+from petabval.runtime import Context, Shared
 from petabval.simulate import Simulator
 from petabval.splits import HoldoutSplit, StratifiedSplit
-from petabval.splits.result import align
-from petabval.studies.common import (
-    Study,
-    relative_sigma,
-    require_noise,
-    require_nominal,
-    true_values,
-)
+from petabval.studies.common import Cases, relative_sigma, true_values
+from petabval.studies.driver import run_cases
 from petabval.studies.schemes import holdout_schemes
-from petabval.validation.held_out import predict_rows, standardised_jacobians
-from petabval.validation.measures import percentage_errors, separations
+from petabval.validation import (
+    Evidence,
+    compare,
+    comparison_blocks,
+    percentage_errors,
+    predict_rows,
+    recommend,
+    separations,
+)
 
 SRCV = "SRCV"
 _GOAL = Goal(tolerance=0.05)
 Rows = list[dict[str, Any]]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class CvStudy(Study):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SchemeCases(Cases):
     subsets: pd.DataFrame  # each held-out series of each fit
     parameters: pd.DataFrame  # each estimate of the true model
 
-    def verdict(self) -> list[str]:
-        true, summary = next(iter(self.run["inputs"])), self.summary
-        sentences = []
-        for rival, part in summary.dropna(subset="wrong_decisions").groupby("model", sort=False):
-            own = part[part["scheme"] == SRCV].iloc[0]
-            others = part[part["scheme"] != SRCV]["wrong_decisions"]
-            text = (
-                f"Stratified folds preferred {rival} to the true model in"
-                f" {own['wrong_decisions']:.0f} % of {own['realisations']} simulated data sets"
-            )
-            sentences.append(
-                text
-                + (
-                    f"; hold-out schemes did so in {others.min():.0f} to {others.max():.0f} %."
-                    if len(others)
-                    else "."
-                )
-            )
-        return sentences or [
-            f"{true} was fitted to data simulated from itself, in {summary['scheme'].nunique()}"
-            " schemes."
-        ]
 
-    def page(self) -> Page:
-        from petabval.plots.charts import bar_chart, box_chart  # matplotlib is slow to import
-
-        schemes, options = list(dict.fromkeys(self.summary["scheme"])), self.run["options"]
-        plots = []
-        for column, label, logarithmic in (
-            ("bias", "normalised bias (%), median over parameters", True),
-            ("sd", "normalised SD (%), median over parameters", True),
-            ("pe", "percentage error of held-out series (%)", True),
-            ("delta_ts", "separation from the true model (delta TS, in model time)", False),
-        ):
-            cases = self.cases.dropna(subset=column)
-            groups = {
-                m: [part[column][part["scheme"] == s].to_numpy() for s in schemes]
-                for m, part in cases.groupby("model", sort=False)
-            }
-            if groups:
-                caption = (
-                    f"By training scheme: {label}. Boxes span the quartiles of the simulated data"
-                    " sets."
-                )
-                plots.append(
-                    Plot(
-                        column,
-                        caption,
-                        partial(box_chart, schemes, groups, label, logarithmic=logarithmic),
-                    )
-                )
-        rivals = self.summary.dropna(subset="wrong_decisions").groupby("model", sort=False)
-        if wrong := {
-            m: part.set_index("scheme")["wrong_decisions"].reindex(schemes).to_numpy()
-            for m, part in rivals
-        }:
-            draw = partial(bar_chart, schemes, wrong, "wrong decisions (% of data sets)")
-            plots.insert(
-                0,
-                Plot(
-                    "wrong_decisions",
-                    "How often a rival had a lower mean percentage error than the true model.",
-                    draw,
-                ),
-            )
-        trust = [
-            "Each fit starts at the nominal values, so this shows what the design allows, not how"
-            " hard the fit is."
-        ]
-        trust += [
-            "A rival that contains the true model predicts as well, so it should be preferred about"
-            " half the time."
-        ]
-        methods = (
-            f"Following Hasdemir et al. 2015, {options['realisations']} data sets were simulated"
-            f" from the true model with noise of {options['noise']:.1%} of each value. Every model"
-            " was fitted locally to the training set of each hold-out scheme and of stratified"
-            " random cross-validation (SRCV), and judged by its percentage error on the held-out"
-            f" series. {self.software()}"
-        )
-        section = Section(
-            "Schemes", ["A scheme is named for what it trains on."], self.summary, plots
-        )
-        return Page(
-            "Could this design tell the models apart?",
-            self.verdict(),
-            trust + self.run["warnings"],
-            [section],
-            methods,
-        )
+@dataclass(frozen=True)
+class FoldResult:
+    key: dict[str, Any]  # realisation, scheme and fold
+    subsets: Rows
+    parameters: Rows
+    rows: np.ndarray  # those that are scored
+    scores: np.ndarray  # model, row
 
 
-@checks_options
-def study_cv(
-    true: ProblemLike,
-    *rivals: ProblemLike,
-    realisations: int = 100,
-    noise: float = 0.1,
-    holdouts: Sequence[str] | None = None,
-    seed: int = 0,
-    **execution: Unpack[Execution],
-) -> CvStudy:
-    """Simulate from `true` at its nominal values, with noise as a share of each value.
+def holdout_rows(problem: Problem, queries: Sequence[str] | None) -> dict[str, np.ndarray]:
+    """Those that each hold-out scheme tests on. A design that cannot be split is refused."""
+    StratifiedSplit().layout(problem)
+    if queries is not None:
+        return {f"not ({q})": HoldoutSplit(q).layout(problem).folds[0].test_rows for q in queries}
+    schemes = holdout_schemes(problem.design, np.ones(len(problem.design.rows), dtype=bool))
+    return {name: np.flatnonzero(mask) for name, mask in schemes.items()}
 
-    `holdouts` are queries for the hold-out schemes. By default these follow from the design.
-    """
-    require_at_least(1, realisations=realisations)
-    require_noise(noise)
-    problems = align(load_rivals([true, *rivals] if rivals else true))
-    first = problems[0]
-    require_nominal(first)
-    everything = np.arange(len(first.design.rows))
-    fixed = {
-        f"not ({query})": HoldoutSplit(query).layout(first).folds[0].test_rows
-        for query in holdouts or ()
-    }
-    if holdouts is None:
-        fixed = {
-            k: everything[v] for k, v in holdout_schemes(first.design, everything >= 0).items()
-        }
-    StratifiedSplit().layout(first)  # a design that cannot be split is refused before any compile
 
-    def compute(runner: Runner, record: dict[str, Any]) -> CvStudy:
-        truth = true_values(prepare([first], runner)[0].value)
-        sigma = relative_sigma(first, noise, truth)
-        known = [problem.with_known_noise(sigma) for problem in problems]
-        prepare(known, runner)
-        tasks = []
-        for number in range(realisations):
-            data = first.design.noise.sample(
-                truth, sigma, np.random.default_rng(seed_for(seed, number))
-            )
-            simulators = [Shared(_simulator, problem, data) for problem in known]
-            folds = StratifiedSplit(seed=seed_for(seed, number, "folds")).split(first)
-            splits = [(name, "holdout", rows) for name, rows in fixed.items()] + [
-                (SRCV, f.name, f.test_rows) for f in folds
-            ]
-            for scheme, fold, rows in splits:
-                key = {"realisation": number, "scheme": scheme, "fold": fold}
-                tasks.append(partial(_fit_and_test, simulators, rows, key, runner.deadline))
-        results = list(filter(None, runner.map("Fitting simulated data", tasks)))
-        subsets, parameters = (
-            pd.DataFrame([row for result in results for row in result[i]]) for i in (0, 1)
-        )
-        parameters = parameters.reindex(
-            columns=["realisation", "scheme", "fold", "parameterId", "estimate", "bias", "sd"]
-        )
-        cases = _cases(subsets, parameters, first.name)
-        return CvStudy(
-            record, {}, cases, _summary(cases, subsets, noise, first.name), subsets, parameters
-        )
+def compare_schemes(
+    problems: Sequence[Problem],
+    fixed: dict[str, np.ndarray],
+    realisations: int,
+    noise: float,
+    context: Context,
+) -> SchemeCases:
+    """The first problem is the truth. `fixed` are the rows of the hold-out schemes."""
+    first, design = problems[0], problems[0].design
+    truth = true_values(prepare([first], context)[0].value)
+    sigma = relative_sigma(first, noise, truth)
+    known = [problem.with_known_noise(sigma) for problem in problems]
+    prepare(known, context)
+    tasks = []
+    for number in range(realisations):
+        data = design.noise.sample(truth, sigma, np.random.default_rng(context.seed_for(number)))
+        simulators = [Shared(_simulator, problem, data) for problem in known]
+        folds = StratifiedSplit(seed=context.seed_for(number, "folds")).split(first)
+        splits = [(name, "holdout", rows) for name, rows in fixed.items()]
+        for scheme, fold, rows in splits + [(SRCV, f.name, f.test_rows) for f in folds]:
+            key = {"realisation": number, "scheme": scheme, "fold": fold}
+            tasks.append(partial(_fit_and_test, simulators, rows, key))
+    results = run_cases("Fitting simulated data", tasks, context, len(tasks) // realisations)
+    subsets = pd.DataFrame([row for result in results for row in result.subsets])
+    parameters = pd.DataFrame(
+        [row for result in results for row in result.parameters],
+        columns=["realisation", "scheme", "fold", "parameterId", "estimate", "bias", "sd"],
+    )
+    cases = _cases(subsets, parameters, first.name)
+    chosen = _recommendations(known, results)
+    advised = [chosen[key] for key in zip(cases["realisation"], cases["scheme"], strict=True)]
+    cases["recommended"] = 1.0 * (cases["model"] == advised)
+    summary = _summary(cases, subsets, noise, first.name)
+    return SchemeCases(cases=cases, summary=summary, subsets=subsets, parameters=parameters)
 
-    options = {"realisations": realisations, "noise": noise, "holdouts": holdouts, "seed": seed}
-    return execute(CvStudy, "study cv", problems, options, execution, compute)
+
+def _recommendations(
+    problems: Sequence[Problem], results: Sequence[FoldResult]
+) -> dict[tuple[int, str], str]:
+    """For each realisation and scheme, the model that `cv` would recommend from its scores."""
+    chosen, sizes = {}, [len(problem.design.estimated) for problem in problems]
+    for key, group in groupby(results, lambda r: (r.key["realisation"], r.key["scheme"])):
+        folds = list(group)
+        rows, scores = np.hstack([f.rows for f in folds]), np.hstack([f.scores for f in folds])
+        failed = np.isnan(scores)
+        worst = np.where(failed, np.inf, scores).min(axis=0)
+        scores = np.where(failed, np.nan_to_num(worst, posinf=0), scores)
+        sound = np.zeros(len(rows), dtype=bool)
+        evidence = [Evidence(s, s, s, sound, f) for s, f in zip(scores, failed, strict=True)]
+        blocks, _ = comparison_blocks(problems[0].design, rows, len(problems) - 1)
+        chosen[key] = problems[recommend(evidence, compare(evidence, blocks), sizes)].name
+    return chosen
 
 
 def _simulator(problem: Problem, data: np.ndarray) -> Simulator:
@@ -203,13 +122,11 @@ def _simulator(problem: Problem, data: np.ndarray) -> Simulator:
 
 
 def _fit_and_test(
-    simulators: Sequence[Shared[Simulator]], test: np.ndarray, key: dict[str, Any], deadline: float
-) -> tuple[Rows, Rows] | None:
-    if key["realisation"] and time.time() > deadline:
-        return None
+    simulators: Sequence[Shared[Simulator]], test: np.ndarray, key: dict[str, Any]
+) -> FoldResult:
     subsets: Rows = []
     parameters: Rows = []
-    true_y = None
+    true_y, every, scored = None, [], np.ones(len(test), dtype=bool)
     for shared in simulators:
         simulator = shared.value
         design, space = simulator.design, simulator.space
@@ -226,11 +143,9 @@ def _fit_and_test(
             if true_y is None
             else separations(series, rows["time"].to_numpy(), data, true_y, held_out.y)
         )
-        scores = (
-            pd.Series(np.nan_to_num(held_out.loglik - held_out.charge, nan=-np.inf))
-            .groupby(series)
-            .sum()
-        )
+        every.append(held_out.loglik - held_out.charge)
+        scored &= ~held_out.untestable
+        scores = pd.Series(np.nan_to_num(every[-1], nan=-np.inf)).groupby(series).sum()
         for label, first in rows.groupby(series).first().loc[errors.index].iterrows():
             names = {
                 "model": simulator.problem.name,
@@ -248,7 +163,7 @@ def _fit_and_test(
             )
         if true_y is None:
             true_y, parameters = held_out.y, [key | row for row in _accuracy(train, point.x)]
-    return subsets, parameters
+    return FoldResult(key, subsets, parameters, test[scored], np.array(every)[:, scored])
 
 
 @np.errstate(all="ignore")
@@ -284,6 +199,7 @@ def _summary(cases: pd.DataFrame, subsets: pd.DataFrame, noise: float, true: str
     summary = groups[["bias", "sd", "pe", "delta_ts"]].median()
     summary["wrong_decisions"] = 100 * groups["wrong"].mean()
     summary["wrong_by_loglik"] = 100 * groups["wrong_by_loglik"].mean()
+    summary["recommended"] = 100 * groups["recommended"].mean()
     series = ["condition", "observableId"]
     wrong = subsets["pe"] < subsets.groupby(["realisation", "scheme", "fold", *series])[
         "pe"

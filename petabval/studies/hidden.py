@@ -2,45 +2,32 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any, Unpack
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from petabval.errors import InputError, listing
+from petabval.errors import InputError
+from petabval.findings import Status
 from petabval.fitting import prepare
-from petabval.hidden.analysis import summarise
-from petabval.hidden.augment import Augmented, augment, eligible_states
-from petabval.hidden.den import fit_den
-from petabval.hidden.result import DEN_AREA, LIKELY
-from petabval.hidden.spline import Spline
-from petabval.hidden.summaries import Summaries
-from petabval.parallel import Runner, Shared, seed_for
-from petabval.problem import ProblemLike
-from petabval.report import Page, Plot, Section
-from petabval.results import Execution, checks_options, execute
-from petabval.simulate import Predictor, SimulationError, Simulator
-from petabval.simulate.trajectories import Trajectories
-from petabval.studies.common import Study
+from petabval.hidden import Augmented, Spline, Summaries, augment, eligible_states
+from petabval.problem import Problem
+from petabval.runtime import Context, Shared, seed_for
+from petabval.simulate import Predictor, SimulationError, Simulator, Trajectories
+from petabval.studies.driver import run_cases
 from petabval.studies.planting import (
     AREAS,
-    CASES,
-    NOISES,
     REDRAWS,
     Case,
+    PlantedCases,
     Planting,
     Rows,
     Subject,
     auc,
-    describe,
-    load_subjects,
-    run_cases,
 )
 
 _TRUE_KNOTS = 25  # even ones, so that a planted input is not one that the analysis can draw exactly
-_UNPLANTED_SHARE = 0.4
 # Of the time as a share of the experiment, a position and a width.
 SHAPES = {
     "pulse": lambda t, at, width: np.exp(-0.5 * ((t - at) / width) ** 2),
@@ -52,126 +39,29 @@ SHAPES = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class HiddenStudy(Study):
-    def main_table(self) -> pd.DataFrame:
-        return self.summary[
-            [
-                "method",
-                "noise",
-                "auc_median",
-                "auc_mean",
-                "brier_median",
-                "brier_mean",
-                "found",
-                "false_alarms",
-                "coverage",
-            ]
-        ]
-
-    def verdict(self) -> list[str]:
-        sentences = [
-            f"At {r.noise:.1%} noise BDEN found {r.found:.0%} of the planted inputs, and raised a"
-            f" false alarm in {r.false_alarms:.0%} of the cases without one."
-            for r in self.summary[self.summary["method"] == "bden"].itertuples()
-        ]
-        if len(unseen := self.cases["stateId"][~self.cases["visible"]].unique()):
-            sentences.append(f"The data cannot see {listing(unseen)}.")
-        return sentences
-
-    def page(self) -> Page:
-        from petabval.plots.charts import bar_chart  # matplotlib is slow to import
-
-        cases, options = self.cases, self.run["options"]
-        planted = cases[(cases["method"] == "bden") & (cases["planted"] == 1)]
-        found = (
-            (100 * (planted["probability"] > LIKELY))
-            .groupby([planted["stateId"], planted["noise"]])
-            .mean()
-            .unstack()
-            .head(40)
-        )
-        groups = {f"{noise:.1%} noise": found[noise].to_numpy() for noise in found}
-        label = "planted inputs found (%)"
-        plot = Plot(
-            "detection",
-            "Where BDEN finds a planted input.",
-            partial(bar_chart, list(found.index), groups, label, upto=100),
-        )
-        text = (
-            "AUC and Brier score are over the states of each case, from BDEN's probabilities and"
-            " DEN's areas. summary.tsv also has them by area, as in the paper, and over the visible"
-            " states alone. Coverage is that of the 95 % intervals of planted inputs, found or not."
-        )
-        trust = [
-            f"Each share rests on {options['cases']} planted cases, and each false-alarm rate on"
-            f" {_unplanted(options['cases'])} unplanted ones."
-        ]
-        methods = (
-            f"Following Engelhardt et al. 2017, {options['inputs']} hidden input(s) of random"
-            " place, sign and shape, with an area of 10 to 100 % of the state's size, were planted"
-            " in each case and sought with BDEN and with DEN (Engelhardt et al. 2016)."
-            f" {describe(options)} {self.software()}"
-        )
-        sections = [Section("Detection", [text], self.main_table(), [plot])]
-        return Page(
-            "Could this design detect a hidden input?",
-            self.verdict(),
-            trust + self.run["warnings"],
-            sections,
-            methods,
-        )
+def require_states(problems: Sequence[Problem], inputs: int) -> None:
+    for problem in problems:
+        if inputs > (count := len(eligible_states(problem))):
+            raise InputError(
+                f"{inputs} inputs at once, but {problem.name} has only {count} states."
+            )
 
 
-@checks_options
-def study_hidden(
-    problem: ProblemLike,
-    *,
-    noise: float | Sequence[float] = NOISES,
-    cases: int = CASES,
-    inputs: int = 1,
-    parameter_error: float = 0.0,
-    estimate: bool = False,
-    seed: int = 0,
-    **execution: Unpack[Execution],
-) -> HiddenStudy:
-    """Plant `inputs` hidden inputs in each case, with noise as a share of each series' mean.
-
-    Several problems take turns. Parameters are held at their nominal values, each with a relative
-    `parameter_error`; with `estimate` they and the noise are estimated from there.
-    """
-    options = Planting(
-        np.atleast_1d(noise).tolist(), cases, inputs, parameter_error, estimate, seed
+def plant_inputs(problems: Sequence[Problem], options: Planting, context: Context) -> PlantedCases:
+    worlds = [Shared(_World, *_compile_world(Subject.of(p, context), context)) for p in problems]
+    tasks = [
+        partial(_run_case, worlds[n % len(worlds)], options, level, n)
+        for n in range(options.cases + options.unplanted)
+        for level in options.noise
+    ]
+    rows = chain(*run_cases("Analysing simulated cases", tasks, context))
+    table = pd.DataFrame(rows).sort_values(
+        ["method", "noise", "case"], kind="stable", ignore_index=True
     )
-    problems = load_subjects(problem)
-    for loaded in problems:
-        if inputs > (count := len(eligible_states(loaded))):
-            raise InputError(f"{inputs} inputs at once, but {loaded.name} has only {count} states.")
-
-    def compute(runner: Runner, record: dict[str, Any]) -> HiddenStudy:
-        worlds = [
-            Shared(_World, *_compile_world(Subject.of(loaded, runner), runner))
-            for loaded in problems
-        ]
-        numbers = range(cases + _unplanted(cases))
-        tasks = [
-            partial(_run_case, worlds[n % len(worlds)], options, level, n)
-            for n in numbers
-            for level in options.noise
-        ]
-        table = pd.DataFrame(run_cases(tasks, runner)).sort_values(
-            ["method", "noise", "case"], kind="stable", ignore_index=True
-        )
-        return HiddenStudy(record, {}, table, summarise_cases(table))
-
-    return execute(HiddenStudy, "study hidden", problems, asdict(options), execution, compute)
+    return PlantedCases(cases=table, summary=summarise_cases(table), planting=options)
 
 
-def _unplanted(cases: int) -> int:
-    return int(np.ceil(_UNPLANTED_SHARE * cases))
-
-
-def _compile_world(subject: Subject, runner: Runner) -> tuple[Subject, Augmented]:
+def _compile_world(subject: Subject, context: Context) -> tuple[Subject, Augmented]:
     own = subject.augmented
     spline = Spline(
         np.linspace(own.spline.start, own.spline.end, _TRUE_KNOTS), own.spline.start, own.spline.end
@@ -179,7 +69,7 @@ def _compile_world(subject: Subject, runner: Runner) -> tuple[Subject, Augmented
     truth = augment(
         subject.problem, spline, own.states, dict(zip(own.states, own.sizes, strict=True))
     )
-    prepare([truth.problem], runner)
+    prepare([truth.problem], context)
     return subject, truth
 
 
@@ -234,59 +124,48 @@ def _run_case(shared: Shared[_World], options: Planting, noise: float, number: i
         noise,
         np.random.default_rng(seed_for(options.seed, number, noise)),
     )
-    model, draws = case.model, case.sample(seed_for(options.seed, number, noise, "chains"))
-    x, bden = fit_den(model, case.setup.starts).x, summarise(model, draws)
-    true_inputs = knots @ world.spline.basis(augmented.spline.grid).T
-    lower, upper = np.quantile(
-        bden.knots @ augmented.spline.basis(augmented.spline.grid).T, [0.025, 0.975], axis=0
-    )
-    inside = (lower <= true_inputs[model.visible, None]) & (
-        true_inputs[model.visible, None] <= upper
-    )
-    coverage = bden.per_state((inside @ augmented.spline.grid_weights).mean(axis=1))
-    answers = {
-        "bden": (
-            bden,
-            bden.per_state(draws.active.mean(axis=(0, 1))),
-            np.where(knots.any(axis=1), coverage, np.nan),
-        ),
-        "den": (Summaries(model, x[model.parameters][None], x[model.knots][None]), np.nan, np.nan),
-    }
-    rows: Rows = []
-    for method, (summaries, probability, covered) in answers.items():
+    seed = seed_for(options.seed, number, noise, "chains")
+    true_inputs, rows = knots @ world.spline.basis(augmented.spline.grid).T, []
+    is_planted = knots.any(axis=1)
+    for method in ("bden", "den"):
+        answer = case.answer(method, seed)
+        states, finding = answer.states, answer.finding
         columns = {
             "method": method,
             "noise": noise,
             "case": number,
             "stateId": augmented.states,
-            "planted": 1 * knots.any(axis=1),
-        }
-        columns |= {
+            "planted": 1 * is_planted,
             "planted_area": np.abs(true_inputs) @ augmented.spline.grid_weights * augmented.sizes,
-            "visible": model.visible,
-        }
-        columns |= {"probability": probability, "area": summaries.relative_areas * augmented.sizes}
-        columns |= {
-            "relative_area": summaries.relative_areas,
-            "coverage": covered,
+            **states[["visible", "probability", "area", "relative_area"]],
+            "coverage": np.where(is_planted, _coverage(answer.summaries, true_inputs), np.nan),
             "problem": world.subject.problem.name,
+            "found": states["stateId"].isin(finding.subjects) & finding.is_found,
+            "status": finding.status.value,
         }
         rows += pd.DataFrame(columns).to_dict("records")
     return rows
+
+
+def _coverage(summaries: Summaries, true_inputs: np.ndarray) -> np.ndarray:
+    """For each state, the share of the time in which the 95 % interval holds the true input."""
+    if len(summaries.knots) == 1:
+        return np.full(len(true_inputs), np.nan)
+    spline, truth = summaries.model.augmented.spline, true_inputs[summaries.model.visible, None]
+    lower, upper = np.quantile(summaries.knots @ spline.basis(spline.grid).T, [0.025, 0.975], 0)
+    inside = (lower <= truth) & (truth <= upper)
+    return summaries.per_state((inside @ spline.grid_weights).mean(axis=1))
 
 
 def _case_scores(case: pd.DataFrame, is_bden: bool) -> dict[str, float]:
     planted, visible, area = (case[name].to_numpy() for name in ("planted", "visible", "area"))
     planted, share = planted == 1, area / (area.max() or 1)
     belief = case["probability"].fillna(0).to_numpy() if is_bden else share
-    called = (
-        belief > LIKELY
-        if is_bden
-        else (share > LIKELY) & (case["relative_area"].to_numpy() > DEN_AREA)
-    )
+    called, status = case["found"].to_numpy(), case["status"].iloc[0]
+    scores = {"undecided": float(status == Status.UNDECIDED)}
     if not planted.any():
-        return {"false_alarms": float(called.any())}
-    scores = {"found": called[planted].mean(), "coverage": case["coverage"].mean()}
+        return scores | {"false_alarms": float(status == Status.FOUND)}
+    scores |= {"found": called[planted].mean(), "coverage": case["coverage"].mean()}
     scores["coverage_found"] = case["coverage"][called].mean()
     for suffix, values, among in (
         ("", belief, ...),
@@ -301,7 +180,7 @@ def _case_scores(case: pd.DataFrame, is_bden: bool) -> dict[str, float]:
 
 
 def summarise_cases(cases: pd.DataFrame) -> pd.DataFrame:
-    rows, rates = [], ["found", "false_alarms", "coverage", "coverage_found"]
+    rows, rates = [], ["found", "false_alarms", "coverage", "coverage_found", "undecided"]
     for (method, noise), part in cases.groupby(["method", "noise"]):
         scores = pd.DataFrame(
             [_case_scores(case, method == "bden") for _, case in part.groupby("case")]

@@ -1,35 +1,45 @@
 """What the studies with a planted flaw share: the simulated case, and BDEN's answer to it."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from petabval.errors import InputError, require_at_least
-from petabval.fitting import Search, fit_rivals, objective_for, prepare
-from petabval.hidden.analysis import plan_inputs
-from petabval.hidden.augment import Augmented, augment
-from petabval.hidden.modes import find_modes
-from petabval.hidden.posterior import InputModel
-from petabval.hidden.sampler import Draws, Effort, sample
-from petabval.hidden.setup import Setup, model_for_fit
-from petabval.parallel import Runner, Shared
-from petabval.problem import Problem, ProblemLike, load_rivals
-from petabval.problem.design import Parameter
-from petabval.simulate import SimulationError, Simulator
-from petabval.simulate.trajectories import Trajectories, state_sizes
-from petabval.studies.common import relative_sigma, require_noise, require_nominal, true_values
+from petabval.errors import require_at_least
+from petabval.fitting import Estimate, fit_rivals, objective_for, prepare
+from petabval.hidden import (
+    Answer,
+    Augmented,
+    Effort,
+    InputSearch,
+    augment,
+    find_modes,
+    infer,
+    model_for_fit,
+    plan_inputs,
+)
+from petabval.problem import Parameter, Problem, ProblemLike, load_rivals
+from petabval.runtime import Context, Shared
+from petabval.simulate import SimulationError, Simulator, Trajectories, state_sizes
+from petabval.studies.common import (
+    Cases,
+    relative_sigma,
+    require_noise,
+    require_nominal,
+    true_values,
+)
 
 NOISES = (0.025, 0.075, 0.125)  # those of Engelhardt et al.
 CASES = 50
 AREAS = (0.1, 1.0)  # of a planted input, as shares of its state's size
 REDRAWS = 30
-# Hundreds of cases average out the Monte Carlo error, so each gets short chains.
+_UNPLANTED_SHARE = 0.4
+# Hundreds of cases average out the Monte Carlo error, so each asks for few samples. It may
+# take long to get them, since a case whose chains do not agree is undecided.
 _EFFORT = Effort(
     effective_samples=50,
     max_rhat=1.1,
@@ -39,7 +49,7 @@ _EFFORT = Effort(
     anchors=8,
     first_round=80,
     width=4,
-    max_sweeps=160,
+    max_sweeps=1000,
 )
 Rows = list[dict[str, Any]]
 
@@ -55,13 +65,18 @@ class Planting:
 
     def __post_init__(self) -> None:
         require_noise(*self.noise)
-        require_at_least(
-            1,
-            cases=self.cases,
-            inputs=self.inputs,
-            **{"the number of noise levels": len(self.noise)},
-        )
+        require_at_least(1, **{"the number of noise levels": len(self.noise)})
         require_at_least(0, parameter_error=self.parameter_error)
+
+    @property
+    def unplanted(self) -> int:
+        """The cases without a flaw, which give the rate of false alarms."""
+        return int(np.ceil(_UNPLANTED_SHARE * self.cases))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PlantedCases(Cases):
+    planting: Planting
 
 
 def load_subjects(sources: ProblemLike) -> list[Problem]:
@@ -82,10 +97,10 @@ class Subject:
     courses: np.ndarray  # experiment, time, state
 
     @classmethod
-    def of(cls, problem: Problem, runner: Runner) -> "Subject":
+    def of(cls, problem: Problem, context: Context) -> "Subject":
         known = problem.with_known_noise(np.ones(len(problem.design.rows)))
         spline, states = plan_inputs(known, None, None)
-        simulator = prepare([augment(known, spline, states).without_inputs()], runner)[0].value
+        simulator = prepare([augment(known, spline, states).without_inputs()], context)[0].value
         y = true_values(simulator)
         courses = Trajectories(simulator, spline.grid)(simulator.space.nominal)
         return cls(
@@ -155,56 +170,31 @@ class Case:
             )
         )
 
+    @property
+    def _effort(self) -> Effort:
+        if self.options.estimate:
+            return replace(_EFFORT, chains=4, anchors=32, warm_up=25, phases=2)
+        return _EFFORT
+
     @cached_property
-    def setup(self) -> Setup:
+    def search(self) -> InputSearch:
+        """On the subject's own sizes of the states, so that all cases share one prior."""
         augmented = replace(
             self.subject.augmented, problem=self.applied_to(self.subject.augmented.problem)
         )
         objective = objective_for(Shared(Simulator, augmented.without_inputs()))
-        (fit,) = Runner().run(
-            "", fit_rivals([objective], Search(4 if self.options.estimate else 1), 0)
-        )
+        context = Context(starts=4 if self.options.estimate else 1)
+        (fit,) = context.run("", fit_rivals([objective], context))
         if fit.failed:
             raise SimulationError("the model cannot be simulated at the wrong parameters")
-        return model_for_fit(augmented, objective.value, fit)
+        converged = Estimate.of(fit, objective.value.space).converged
+        setup = model_for_fit(augmented, objective.value, fit.best.x, converged)
+        modes = context.run("", find_modes(setup.model, setup.starts, self._effort.width))
+        return InputSearch(self.subject.problem, setup, modes, cut_short=False)
 
-    @property
-    def model(self) -> InputModel:
-        return self.setup.model.value
-
-    def sample(self, seed: int) -> Draws:
-        effort = (
-            replace(_EFFORT, chains=4, anchors=32, warm_up=25, phases=2, max_sweeps=500)
-            if self.options.estimate
-            else _EFFORT
-        )
-        modes = Runner().run(
-            "", find_modes(self.setup.model, self.setup.starts, effort.width, np.inf)
-        )
-        return Runner().run("", sample(self.setup.model, modes, effort, seed, np.inf))[0]
-
-
-def _guarded(task: Callable[[], Rows], deadline: float) -> Rows | None:
-    try:
-        return task() if time.time() < deadline else []
-    except SimulationError:
-        return None
-
-
-def run_cases(tasks: Sequence[Callable[[], Rows]], runner: Runner) -> Rows:
-    results = runner.map(
-        "Analysing simulated cases",
-        [partial(_guarded, task, runner.deadline if i else np.inf) for i, task in enumerate(tasks)],
-    )
-    if lost := sum(result is None for result in results):
-        runner.warn(
-            f"{lost} of {len(tasks)} cases could not be simulated or analysed, and are left out."
-        )
-    if not any(results):
-        raise InputError(
-            "No case could be simulated: every planted flaw made the model fail or turn negative."
-        )
-    return [row for result in results for row in result or ()]
+    def answer(self, method: str, seed: int) -> Answer:
+        """By the rule that `hidden` applies, from short chains."""
+        return infer(self.search, method, Context(seed), self._effort)
 
 
 def auc(scores: np.ndarray, planted: np.ndarray) -> float:
@@ -215,17 +205,4 @@ def auc(scores: np.ndarray, planted: np.ndarray) -> float:
     return float(
         (rankdata(scores)[planted].sum() - positives * (positives + 1) / 2)
         / (positives * negatives)
-    )
-
-
-def describe(options: dict[str, Any]) -> str:
-    """The methods paragraph's sentence on noise and parameters."""
-    levels = ", ".join(f"{100 * level:g}" for level in options["noise"])
-    handling = "estimated along with the noise, starting from" if options["estimate"] else "held at"
-    error = f" with log-normal errors of {options['parameter_error']:.0%}" * bool(
-        options["parameter_error"]
-    )
-    return (
-        f"The noise was {levels} % of each series' mean, and the parameters were {handling} their"
-        f" nominal values{error}."
     )

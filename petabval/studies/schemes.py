@@ -4,9 +4,8 @@ import os
 
 import numpy as np
 
-from petabval.problem.design import Design
-from petabval.splits.conditions import testable_units
-from petabval.splits.strata import Factor, find_factors, unit_settings
+from petabval.problem import Design
+from petabval.splits import Factor, condition_settings, find_factors, testable_conditions
 
 MAX_FACTORS = 3
 _MAX_CATEGORIES = 4
@@ -14,16 +13,16 @@ _MAX_CATEGORIES = 4
 
 def holdout_schemes(design: Design, allowed: np.ndarray) -> dict[str, np.ndarray]:
     """Each scheme is named for what it trains on, and gives a mask of the rows that it tests."""
-    units = testable_units(design, allowed)
-    if len(units) < 2:
+    conditions = testable_conditions(design, allowed)
+    if len(conditions) < 2:
         return {}
-    settings = unit_settings(design, units)
+    settings = condition_settings(design, conditions)
     schemes: dict[bytes, tuple[str, np.ndarray]] = {}
     for factor in find_factors(settings, None)[:MAX_FACTORS]:
         for name, levels in _training_levels(
             factor, _level_names(factor, settings["conditionId"].to_numpy())
         ).items():
-            test = np.isin(design.units, units[~np.isin(factor.codes, levels)])
+            test = np.isin(design.conditions, conditions[~np.isin(factor.codes, levels)])
             schemes.setdefault(test.tobytes(), (name, test))
     return dict(schemes.values())
 

@@ -1,6 +1,38 @@
 """Cross-validation over conditions (Hasdemir et al. 2015), and the comparison of models."""
 
-from petabval.validation.cross_validate import cross_validate
-from petabval.validation.result import CrossValidation
+from petabval.validation.adequacy import COVERAGE, GAIN, LACK_OF_FIT, RMS, RUNS
+from petabval.validation.analysis import validate
+from petabval.validation.comparison import Evidence, compare, comparison_blocks, recommend
+from petabval.validation.folds import run_folds
+from petabval.validation.held_out import predict_rows
+from petabval.validation.measures import percentage_errors, separations
+from petabval.validation.model_space import ModelSpace, is_model_space
+from petabval.validation.outcome import Validation, ValidationFacts
+from petabval.validation.rules import VALIDATION_RULES, ValidationRules
+from petabval.validation.scoring import Scoring
+from petabval.validation.tables import ALL_DATA
 
-__all__ = ["CrossValidation", "cross_validate"]
+__all__ = [
+    "ALL_DATA",
+    "COVERAGE",
+    "GAIN",
+    "LACK_OF_FIT",
+    "RMS",
+    "RUNS",
+    "VALIDATION_RULES",
+    "Evidence",
+    "ModelSpace",
+    "Scoring",
+    "Validation",
+    "ValidationFacts",
+    "ValidationRules",
+    "compare",
+    "comparison_blocks",
+    "is_model_space",
+    "percentage_errors",
+    "predict_rows",
+    "recommend",
+    "run_folds",
+    "separations",
+    "validate",
+]

@@ -2,17 +2,11 @@
 
 import numpy as np
 
-from petabval.fitting import Fit, Objective
-from petabval.fitting.descent import Goal, descend, single_step
-from petabval.fitting.multistart import Start
-from petabval.parallel import Shared
+from petabval.fitting import Fit, Goal, Jacobians, Objective, Start, descend, single_step
+from petabval.runtime import Shared
 from petabval.simulate import Accuracy
-from petabval.validation.held_out import HeldOut, Jacobians, predict_held_out
-
-# A step is too large to trust if it gains more than this in training, or moves the held-out
-# predictions by more than this many sigmas (root mean square).
-_LARGE_GAIN = 2.0
-_LARGE_SHIFT = 1.0
+from petabval.validation.held_out import HeldOut, predict_held_out
+from petabval.validation.rules import VALIDATION_RULES
 
 
 def approximate_fold(
@@ -21,7 +15,6 @@ def approximate_fold(
     x: np.ndarray,
     free: np.ndarray,
     jacobians: Jacobians,
-    deadline: float,
 ) -> tuple[Fit, HeldOut]:
     """`jacobians` are those of all rows at `x`, by the parameters in the mask `free`."""
     train = training.value
@@ -33,10 +26,11 @@ def approximate_fold(
     point, step = single_step(train, start, train.quadratic(start, *own))
     shift = np.sqrt(np.mean((jacobians[0][test_rows][:, columns] @ step) ** 2))
     kind, gradients = "step", 0
-    if start.value - point.value > _LARGE_GAIN or not shift < _LARGE_SHIFT:
-        point, gradients = descend(train, point.x, Goal(begin_roughly=False, deadline=deadline))
+    if (
+        start.value - point.value > VALIDATION_RULES.large_gain
+        or not shift < VALIDATION_RULES.large_shift
+    ):
+        point, gradients = descend(train, point.x, Goal(begin_roughly=False))
         kind, point = "refit", train.evaluate(point.x, Accuracy.FINE)
     fit = Fit([Start(kind, start.x, point.x, point.value, point.loglik, gradients)])
-    return fit, predict_held_out(
-        training, test_rows, [point.x], deadline, own if kind == "step" else None
-    )
+    return fit, predict_held_out(training, test_rows, [point.x], own if kind == "step" else None)

@@ -4,16 +4,14 @@ They are fitted to those rows with all else frozen, and the score pays for it.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.special import logsumexp
 
-from petabval.fitting import Objective
-from petabval.fitting.descent import POLISH, Goal, descend
-from petabval.fitting.objective import Point, tied_parameters
+from petabval.fitting import POLISH, Goal, Objective, Point, descend, tied_parameters
 from petabval.simulate import Accuracy, Simulator
 
 _DRAWS = 24
@@ -58,13 +56,12 @@ def calibrate(
     x: np.ndarray,
     trained: np.ndarray,
     previous: np.ndarray | None,
-    deadline: float,
 ) -> tuple[Point, float]:
     """Fit the objective's free parameters, and return the charge in log-likelihood.
 
     Nominal values play no part. `previous` is a calibration for a fit that is as good.
     """
-    own, goal = objective.free, Goal(deadline=deadline)
+    own, goal = objective.free, Goal()
     if previous is not None:
         starts = [np.where(own, previous, x)]
     else:
@@ -77,11 +74,10 @@ def calibrate(
     best = min(
         (descend(objective, start, goal)[0] for start in starts), key=lambda point: point.value
     )
-    best, _ = descend(objective, best.x, replace(POLISH, deadline=deadline))
+    best, _ = descend(objective, best.x, POLISH)
     if best.solution is None:
         return best, 0.0
-    of_y, _ = objective.predictor.differentiate(best.solution, best.x, own)
-    is_noise = ~of_y.any(axis=0) & ~objective.predictor.dynamic[own]
+    is_noise = np.count_nonzero(objective.noise_shares(best)[:, own], axis=0) > 0
     # Maximising a noise level would flatter the model by tens of units on a few rows.
     integrated = sum(
         _occam_penalty(objective, best, index) for index in np.flatnonzero(own)[is_noise]

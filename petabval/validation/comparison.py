@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from petabval.problem.design import Design
-from petabval.splits.within import time_blocks
+from petabval.findings import Reason
+from petabval.problem import Design
+from petabval.splits import time_blocks
+from petabval.validation.rules import VALIDATION_RULES
 
-ALPHA = 0.05
-MARGIN = 4.0  # a smaller loss in log-likelihood is a tie, however consistent
-MIN_UNITS = 6
 _EXACT_UP_TO = 16
 _FLIPS = 20_000
-_WANTED_BLOCKS = 12
 
 
 def sign_flip_p(losses: np.ndarray) -> float:
@@ -37,18 +35,21 @@ def holm(p: np.ndarray) -> np.ndarray:
 
 def comparison_blocks(design: Design, rows: np.ndarray, n_rivals: int) -> tuple[np.ndarray, bool]:
     """For each scored row its block in the test, and whether the blocks are whole experiments."""
-    blocks = np.unique(design.units[rows], return_inverse=True)[1]
-    n_units = blocks.max(initial=-1) + 1
-    if n_units >= MIN_UNITS and n_rivals * 0.5**n_units <= ALPHA:
+    blocks = np.unique(design.conditions[rows], return_inverse=True)[1]
+    n_conditions = blocks.max(initial=-1) + 1
+    if (
+        n_conditions >= VALIDATION_RULES.min_conditions
+        and n_rivals * 0.5**n_conditions <= VALIDATION_RULES.alpha
+    ):
         return blocks, True
-    for n_times in range(3, _WANTED_BLOCKS + 1):
+    for n_times in range(3, VALIDATION_RULES.wanted_blocks + 1):
         keys = [
-            design.units[rows],
+            design.conditions[rows],
             design.rows["observable"].to_numpy(object)[rows],
             time_blocks(design, n_times)[rows],
         ]
         blocks = pd.Series(rows).groupby(keys).ngroup().to_numpy()
-        if blocks.max(initial=-1) + 1 >= _WANTED_BLOCKS:
+        if blocks.max(initial=-1) + 1 >= VALIDATION_RULES.wanted_blocks:
             break
     return blocks, False
 
@@ -63,51 +64,62 @@ class Evidence:
     unconverged: np.ndarray
     failed: np.ndarray
 
+    @property
+    def is_lost(self) -> bool:
+        return bool(self.failed.any() and self.failed.all())
+
 
 @dataclass(frozen=True)
 class Comparison:
     difference: float
     se: float
     p: float
-    verdict: str
-    reason: str = ""  # why it is undecided
+    is_top: bool = False
+    worse: bool = False
+    doubt: Reason | None = None  # what leaves it undecided
 
 
 def compare(models: Sequence[Evidence], blocks: np.ndarray) -> list[Comparison]:
-    """Compare each model with the one of the top score."""
-    top = int(np.argmax([model.score.sum() for model in models]))
+    """Compare each model with the one of the top score, among those that predicted anything."""
+    top = max(range(len(models)), key=lambda i: (not models[i].is_lost, models[i].score.sum()))
     best, rivals = models[top], [i for i in range(len(models)) if i != top]
     losses = {i: np.bincount(blocks, best.score - models[i].score) for i in rivals}
     raw = np.array([sign_flip_p(losses[i]) for i in rivals])
-    results = {top: Comparison(0.0, 0.0, np.nan, "best")}
+    results = {top: Comparison(0.0, 0.0, np.nan, is_top=True)}
     for position, i in enumerate(rivals):
 
         def is_worse(loss: np.ndarray, position: int = position) -> bool:
             p = np.where(
                 np.arange(len(raw)) == position, sign_flip_p(np.bincount(blocks, loss)), raw
             )
-            return bool(loss.sum() > MARGIN and holm(p)[position] <= ALPHA)
+            return bool(
+                loss.sum() > VALIDATION_RULES.margin and holm(p)[position] <= VALIDATION_RULES.alpha
+            )
 
         loss, n = best.score - models[i].score, len(losses[i])
         worse = is_worse(loss)
-        if not worse and loss.sum() > MARGIN and len(raw) * 0.5**n > ALPHA:
-            reason = "there are too few held-out data for any test"
+        if (
+            not worse
+            and loss.sum() > VALIDATION_RULES.margin
+            and len(raw) * 0.5**n > VALIDATION_RULES.alpha
+        ):
+            doubt: Reason | None = Reason.TOO_FEW_DATA
         else:
-            reason = _doubt(best, models[i], worse, is_worse)
+            doubt = _doubt(best, models[i], worse, is_worse)
         se = float(np.sqrt(n) * np.std(losses[i], ddof=1)) if n > 1 else np.nan
-        verdict = "undecided" if reason else "worse" if worse else "tied"
-        results[i] = Comparison(-float(loss.sum()), se, float(holm(raw)[position]), verdict, reason)
+        p = float(holm(raw)[position])
+        results[i] = Comparison(-float(loss.sum()), se, p, worse=worse, doubt=doubt)
     return [results[i] for i in range(len(models))]
 
 
 def _doubt(
     best: Evidence, rival: Evidence, worse: bool, is_worse: Callable[[np.ndarray], bool]
-) -> str:
+) -> Reason | None:
     """What the verdict hinges on, if anything."""
     loss = best.score - rival.score
     flaws = {
-        "it hinges on a simulation that failed": (rival.failed, best.failed),
-        "it hinges on a fit that did not converge": (rival.unconverged, best.unconverged),
+        Reason.FAILED_SIMULATION: (rival.failed, best.failed),
+        Reason.UNCONVERGED_FIT: (rival.unconverged, best.unconverged),
     }
     for reason, (of_rival, of_best) in flaws.items():
         # A loss must stand without the rows in doubt. A tie has no such defence.
@@ -115,6 +127,21 @@ def _doubt(
             return reason
     other = best.gloomy - rival.hopeful if worse else best.hopeful - rival.gloomy
     # Fits within two units of the best differ by about as much in what they predict.
-    if is_worse(other) != worse and abs(other.sum() - loss.sum()) > 2 * MARGIN:
-        return "it hinges on the choice among fits that are equally good in training"
-    return ""
+    if is_worse(other) != worse and abs(other.sum() - loss.sum()) > 2 * VALIDATION_RULES.margin:
+        return Reason.EQUAL_FITS
+    return None
+
+
+def recommend(
+    models: Sequence[Evidence], comparisons: Sequence[Comparison], sizes: Sequence[int]
+) -> int:
+    """The model of the fewest parameters among those that are not shown to be worse.
+
+    A rival whose simulations fail is not shown to be worse either, but that is no merit.
+    """
+    fit_for_use = [
+        i
+        for i, (model, own) in enumerate(zip(models, comparisons, strict=True))
+        if own.is_top or not (model.failed.any() or (own.worse and own.doubt is None))
+    ]
+    return min(fit_for_use, key=lambda i: (sizes[i], -models[i].score.sum()))

@@ -6,15 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from petabval.fitting import Fit, Objective, Search, fit_rivals, objective_for
-from petabval.fitting.multistart import AS_GOOD, TYPICAL_TASKS
-from petabval.parallel import Plan, Runner, Shared, seed_for
+from petabval.fitting import (
+    FIT_RULES,
+    TYPICAL_TASKS,
+    Fit,
+    Objective,
+    fit_rivals,
+    objective_for,
+    standardised_jacobians,
+)
+from petabval.runtime import Context, Plan, Shared
 from petabval.simulate import Accuracy, Simulator
 from petabval.splits import Fold
 from petabval.validation.approximate import approximate_fold
-from petabval.validation.held_out import HeldOut, predict_held_out, standardised_jacobians
-
-_MAX_ALTERNATIVES = 4
+from petabval.validation.held_out import HeldOut, predict_held_out
+from petabval.validation.rules import VALIDATION_RULES
 
 
 @dataclass(frozen=True)
@@ -34,28 +40,25 @@ class ModelOutcome:
 def run_folds(
     simulators: Sequence[Shared[Simulator]],
     folds: Sequence[Fold],
-    search: Search,
-    seed: int,
-    runner: Runner,
+    context: Context,
+    starts: int | None = None,
 ) -> list[ModelOutcome]:
     """A fold sees its own training rows and nothing else: no other fold, and not the full fit."""
-    search = search.until(runner)
     training = [
         [objective_for(simulator, fold.train_rows) for simulator in simulators] for fold in folds
     ]
     plans = [
-        fit_and_predict(own, fold, search, seed) for own, fold in zip(training, folds, strict=True)
+        fit_and_predict(own, fold, context, starts)
+        for own, fold in zip(training, folds, strict=True)
     ]
-    expected = len(folds) * len(simulators) * (search.starts or TYPICAL_TASKS)
-    by_fold = runner.drive("Fitting the folds", plans, expected)
+    expected = len(folds) * len(simulators) * (context.starts or starts or TYPICAL_TASKS)
+    by_fold = context.drive("Fitting the folds", plans, expected)
     wholes = [objective_for(simulator) for simulator in simulators]
     known = [
-        [whole.value.free_values(held[m].x) for _, held in by_fold[:_MAX_ALTERNATIVES]]
+        [whole.value.free_values(held[m].x) for _, held in by_fold[: VALIDATION_RULES.alternatives]]
         for m, whole in enumerate(wholes)
     ]
-    full_fits = runner.run(
-        "Fitting all data", fit_rivals(wholes, search, seed_for(seed, "all"), known)
-    )
+    full_fits = context.run("Fitting all data", fit_rivals(wholes, context, "all", known, starts))
     outcomes = []
     for m, (whole, full_fit) in enumerate(zip(wholes, full_fits, strict=True)):
         own_folds = [
@@ -71,11 +74,11 @@ def run_folds(
 
 
 def fit_and_predict(
-    training: Sequence[Shared[Objective]], fold: Fold, search: Search, seed: int
+    training: Sequence[Shared[Objective]], fold: Fold, context: Context, starts: int | None = None
 ) -> Plan[tuple[list[Fit], list[HeldOut]]]:
-    fits = yield from fit_rivals(training, search, seed_for(seed, fold.name))
+    fits = yield from fit_rivals(training, context, fold.name, starts=starts)
     tasks = {
-        m: partial(predict_held_out, training[m], fold.test_rows, _as_good(fit), search.deadline)
+        m: partial(predict_held_out, training[m], fold.test_rows, _as_good(fit))
         for m, fit in enumerate(fits)
         if not fit.failed
     }
@@ -88,38 +91,40 @@ def fit_and_predict(
 
 def _as_good(fit: Fit) -> list[np.ndarray]:
     """The best fit, and those furthest from it among the fits that training cannot tell from it."""
-    best, *others = (start.x for start in fit.within(AS_GOOD))
-    return [best, *sorted(others, key=lambda x: -np.linalg.norm(x - best))[:_MAX_ALTERNATIVES]]
+    best, *others = (start.x for start in fit.within(FIT_RULES.as_good))
+    return [
+        best,
+        *sorted(others, key=lambda x: -np.linalg.norm(x - best))[: VALIDATION_RULES.alternatives],
+    ]
 
 
 def _is_beaten(train: Objective, fit: Fit, full_fit: Fit) -> bool:
     """The full fit serves as a check on a fold, and never as its start."""
-    return train.evaluate(full_fit.best.x, Accuracy.FINE).value < fit.best.value - AS_GOOD
+    return train.evaluate(full_fit.best.x, Accuracy.FINE).value < fit.best.value - FIT_RULES.as_good
 
 
 def approximate_folds(
     simulators: Sequence[Shared[Simulator]],
     folds: Sequence[Fold],
-    search: Search,
-    seed: int,
-    runner: Runner,
+    context: Context,
 ) -> list[ModelOutcome]:
     wholes = [objective_for(simulator) for simulator in simulators]
-    search = search.until(runner)
-    plan = fit_rivals(wholes, search, seed_for(seed, "all"))
-    full_fits = runner.run("Fitting all data", plan, len(wholes) * (search.starts or TYPICAL_TASKS))
+    plan = fit_rivals(wholes, context, "all")
+    full_fits = context.run(
+        "Fitting all data", plan, len(wholes) * (context.starts or TYPICAL_TASKS)
+    )
     outcomes = []
     for simulator, whole, full_fit in zip(simulators, wholes, full_fits, strict=True):
         x, results = full_fit.best.x, [None] * len(folds)
         if not full_fit.failed:
-            common = (x, whole.value.free, standardised_jacobians(whole.value, x), search.deadline)
+            common = (x, whole.value.free, standardised_jacobians(whole.value, x))
             tasks = [
                 partial(
                     approximate_fold, objective_for(simulator, f.train_rows), f.test_rows, *common
                 )
                 for f in folds
             ]
-            results = runner.map("Stepping to each fold", tasks)
+            results = context.map("Stepping to each fold", tasks)
         own_folds = [
             FoldOutcome(
                 *(result or (full_fit, HeldOut.failed(whole.value, len(fold.test_rows)))),

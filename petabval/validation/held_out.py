@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from petabval.fitting import Objective
-from petabval.fitting.information import Uncertainty
-from petabval.parallel import Shared
-from petabval.simulate import Accuracy, SimulationError
+from petabval.fitting import Jacobians, Objective, Uncertainty, standardised_jacobians
+from petabval.runtime import Shared
+from petabval.simulate import Accuracy
 from petabval.validation.calibration import Group, calibrate, calibration_groups
-
-Jacobians = tuple[np.ndarray, np.ndarray]
+from petabval.validation.rules import VALIDATION_RULES
 
 
 @dataclass(frozen=True)
@@ -43,14 +41,13 @@ def predict_held_out(
     training: Shared[Objective],
     test_rows: np.ndarray,
     fits: Sequence[np.ndarray],
-    deadline: float = np.inf,
     jacobians: Jacobians | None = None,
 ) -> HeldOut:
     """`fits` are the best fit and those as good. `jacobians` are the training rows', if known."""
     train = training.value
     jacobians = jacobians or standardised_jacobians(train, fits[0])
     uncertainty = Uncertainty.of(train, fits[0], *jacobians)
-    return predict_rows(train, test_rows, fits, uncertainty, deadline)
+    return predict_rows(train, test_rows, fits, uncertainty)
 
 
 def predict_rows(
@@ -58,7 +55,6 @@ def predict_rows(
     test_rows: np.ndarray,
     fits: Sequence[np.ndarray],
     uncertainty: Uncertainty | None,
-    deadline: float = np.inf,
 ) -> HeldOut:
     """Without `uncertainty`, the parameters are taken as exact."""
     simulator = train.simulator
@@ -66,8 +62,10 @@ def predict_rows(
     linked = [row for group in groups for row in group.rows]
     plain, nothing = np.setdiff1d(test_rows, linked), np.zeros(len(train.space), dtype=bool)
     # Each experiment is simulated by itself, so that one that fails takes no other with it.
-    units = simulator.design.units[plain]
-    parts = groups + [Group(plain[units == unit], nothing) for unit in np.unique(units)]
+    conditions = simulator.design.conditions[plain]
+    parts = groups + [
+        Group(plain[conditions == condition], nothing) for condition in np.unique(conditions)
+    ]
     x, own = fits[0].copy(), nothing.copy()
     y, sigma, sd, charge = np.full((4, len(test_rows)), np.nan)
     scores = np.full((len(fits), len(test_rows)), np.nan)
@@ -79,7 +77,7 @@ def predict_rows(
         own |= part.own
         for number, fit in enumerate(fits):
             if part.own.any():
-                point, price = calibrate(objective, fit, train.free, previous, deadline)
+                point, price = calibrate(objective, fit, train.free, previous)
             else:
                 point, price = objective.evaluate(fit, Accuracy.FINE), 0.0
             if point.y is None or point.sigma is None:
@@ -99,29 +97,16 @@ def predict_rows(
                     )
                 sd[at] = np.sqrt(objective.noise.sd(point.sigma) ** 2 + variance * point.sigma**2)
             else:  # the sensitivities are blind to another optimum that is as good
-                flagged[at] |= np.abs(objective.noise.distances(point.y, y[at], sd[at])) > 2
+                flagged[at] |= (
+                    np.abs(objective.noise.distances(point.y, y[at], sd[at]))
+                    > VALIDATION_RULES.alternative_shift
+                )
     status = np.full(len(x), "undetermined")
     status[np.flatnonzero(train.free)[~uncertainty.undetermined if uncertainty else ...]] = "fitted"
     status[own] = "calibrated"
     return HeldOut(
         x, status, y, sigma, sd, scores[0] + charge, charge, flagged, untestable, list(scores[1:])
     )
-
-
-def standardised_jacobians(objective: Objective, x: np.ndarray) -> Jacobians:
-    """Zeros where they cannot be had, which leaves the parameters undetermined."""
-    point = objective.evaluate(x, Accuracy.FINE, profile=False)
-    # A large model's exact sensitivities would take longer than its whole fit.
-    accuracies = [Accuracy.ROUGH] if objective.uses_adjoint else [Accuracy.SEARCH, Accuracy.FINE]
-    for accuracy in accuracies if point.value < np.inf else ():
-        try:
-            of_y, of_sigma = objective.standardised_jacobians(point, accuracy)
-        except SimulationError:
-            continue
-        if np.isfinite(of_y).all() and np.isfinite(of_sigma).all():
-            return of_y, of_sigma
-    zeros = np.zeros((len(objective.rows), int(objective.free.sum())))
-    return zeros, zeros
 
 
 def _carry_uncertainty(
@@ -137,5 +122,5 @@ def _carry_uncertainty(
         shared = shared - own @ np.linalg.lstsq(weights * own, weights * shared, rcond=1e-8)[0]
         rests_on_unseen &= np.abs(shared[:, uncertainty.unseen]).max(axis=1, initial=0) > 1e-3
     return uncertainty.variance(shared), rests_on_unseen | (
-        uncertainty.variance(shared, flat_only=True) > 1
+        uncertainty.variance(shared, flat_only=True) > VALIDATION_RULES.flat_variance
     )

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from petabval.noise import NORMAL, Noise
-from petabval.problem.design import Design
+from petabval.problem import NORMAL, Design, Noise
 
 _EM_STEPS = 200
 

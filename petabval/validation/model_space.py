@@ -11,17 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from petabval.errors import InputError
-from petabval.fitting import Fit, Objective, Search, fit_rivals, objective_for, prepare
-from petabval.parallel import Runner, seed_for
-from petabval.problem import Problem, ProblemLike, cells, load_problem
-from petabval.problem.config import read_yaml
-from petabval.splits.result import align
+from petabval.fitting import Fit, Objective, fit_rivals, objective_for, prepare
+from petabval.problem import Problem, ProblemLike, align, cells, load_problem, read_yaml
+from petabval.runtime import Context, out_of_time
 
 MAX_ENUMERATED = 16
 _PATH_RIVALS = 6
 ESTIMATE = "estimate"
 
-Choice = tuple[str, ...]  # a value or "estimate" for each parameter of a subspace
+Picks = tuple[str, ...]  # a value or "estimate" for each parameter of a subspace
 
 
 def is_model_space(source: ProblemLike) -> bool:
@@ -36,7 +34,7 @@ class Subspace:
     problem: Problem
     options: dict[str, tuple[str, ...]]
 
-    def model(self, choice: Choice) -> Problem:
+    def model(self, choice: Picks) -> Problem:
         known = self.problem.design.parameters
         pairs = list(zip(self.options.items(), choice, strict=True))
         changed = [
@@ -54,13 +52,13 @@ class Subspace:
             self.problem.with_parameters(changed), name=self.id if single else f"{self.id}-{digits}"
         )
 
-    def extreme(self, *, estimated: bool) -> Choice:
+    def extreme(self, *, estimated: bool) -> Picks:
         return tuple(
             min(options, key=lambda o: (o == ESTIMATE) != estimated)
             for options in self.options.values()
         )
 
-    def neighbours(self, choice: Choice) -> Iterator[Choice]:
+    def neighbours(self, choice: Picks) -> Iterator[Picks]:
         for i, options in enumerate(self.options.values()):
             yield from (
                 (*choice[:i], option, *choice[i + 1 :]) for option in options if option != choice[i]
@@ -103,37 +101,34 @@ class ModelSpace:
         parts = [(s.id, s.problem.digest, s.options) for s in self.subspaces]
         return hashlib.sha256(repr((parts, self.criterion, self.backward)).encode()).hexdigest()
 
-    def rivals(self, search: Search, seed: int, runner: Runner) -> list[Problem]:
-        """All the models of a small space. Of a large one, the last steps of a stepwise search."""
-        sizes = [math.prod(map(len, s.options.values())) for s in self.subspaces]
-        if sum(sizes) <= max(MAX_ENUMERATED, len(sizes)):
-            return [
-                s.model(choice) for s in self.subspaces for choice in product(*s.options.values())
-            ]
-        runner.warn(
-            f"The rivals come from a stepwise search of {sum(sizes):,} models by {self.criterion}. "
-            "It saw all the data, so the scores of the later steps are optimistic."
-        )
-        return [model for s in self.subspaces for model in self._search(s, search, seed, runner)]
+    @property
+    def size(self) -> int:
+        return sum(math.prod(map(len, s.options.values())) for s in self.subspaces)
 
-    def _search(
-        self, subspace: Subspace, search: Search, seed: int, runner: Runner
-    ) -> list[Problem]:
+    @property
+    def is_searched(self) -> bool:
+        return self.size > max(MAX_ENUMERATED, len(self.subspaces))
+
+    def rivals(self, context: Context) -> list[Problem]:
+        """All the models of a small space. Of a large one, the last steps of a stepwise search."""
+        if self.is_searched:
+            return [model for s in self.subspaces for model in self._search(s, context)]
+        return [s.model(choice) for s in self.subspaces for choice in product(*s.options.values())]
+
+    def _search(self, subspace: Subspace, context: Context) -> list[Problem]:
         """Move to the best neighbour while that improves the criterion."""
-        candidates, seen = [subspace.extreme(estimated=self.backward)], set[Choice]()
+        candidates, seen = [subspace.extreme(estimated=self.backward)], set[Picks]()
         path: list[Problem] = []
         lowest, known = np.inf, list[dict[str, float]]()
-        while candidates and not (path and runner.out_of_time):
+        while candidates and not (path and out_of_time()):
             seen.update(candidates)
             models = [subspace.model(choice) for choice in candidates]
-            objectives = [objective_for(simulator) for simulator in prepare(models, runner)]
+            objectives = [objective_for(simulator) for simulator in prepare(models, context)]
             plans = [
-                fit_rivals(
-                    [o], search.until(runner), seed_for(seed, m.name), [known] if known else ()
-                )
+                fit_rivals([o], context, m.name, [known] if known else ())
                 for o, m in zip(objectives, models, strict=True)
             ]
-            fits = [fit for (fit,) in runner.drive("Searching the model space", plans)]
+            fits = [fit for (fit,) in context.drive("Searching the model space", plans)]
             values = [
                 self._criterion(o.value, fit) for o, fit in zip(objectives, fits, strict=True)
             ]

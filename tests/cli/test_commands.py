@@ -18,7 +18,7 @@ from distributed import LocalCluster
 import petabval as pv
 from petabval.cli import main
 from petabval.fitting import multistart
-from petabval.store.files import write_bytes
+from petabval.runtime import write_bytes
 
 COLUMNS = {
     "cv/ranking": "model score difference se p verdict recommended adequacy aic bic",
@@ -194,7 +194,7 @@ def test_a_full_disk_loses_no_fit(long_run, tmp_path, monkeypatch, capsys):
         raise OSError(errno.ENOSPC, "No space left on device", str(path))
 
     with monkeypatch.context() as patch:
-        patch.setattr("petabval.store.directory.write_bytes", full)
+        patch.setattr("petabval.runtime.directory.write_bytes", full)
         assert petabval(*arguments, "--out", tmp_path, "--jobs", 1) == 1
     assert re.search("The disk is full.*the same command resumes", capsys.readouterr().err)
     monkeypatch.setattr("petabval.fitting.multistart.local_fit", None)  # any new fit would fail
@@ -277,7 +277,8 @@ def test_a_repeated_command_makes_a_deleted_report_again(short_run, tmp_path, mo
 def test_figures_can_be_exported_again_and_follow_no_link(short_run, tmp_path):
     out = shutil.copytree(short_run[1], tmp_path / "out")
     assert petabval("figures", out) == petabval("figures", out) == 0
-    (out / "figures").rename(tmp_path / "outside")
+    shutil.rmtree(out / "figures")
+    (tmp_path / "outside").mkdir()
     (out / "figures").symlink_to(tmp_path / "outside")
     assert petabval("figures", out) == 2
     assert not list(tmp_path.glob("outside/*.pdf"))

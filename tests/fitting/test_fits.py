@@ -7,15 +7,16 @@ from builder import parameter
 from scipy import optimize, stats
 
 import petabval as pv
-from petabval.fitting import Search, fit_rivals, multistart, objective_for
-from petabval.parallel import Runner, Shared
+from petabval.fitting import FIT_RULES, fit_rivals, objective_for
 from petabval.problem import load_problem
+from petabval.runtime import Context, Shared
+from petabval.runtime.runner import Runner
 from petabval.simulate import Simulator
 
 
-def fit(source, search=None):
+def fit(source, **effort):
     objective = objective_for(Shared(Simulator, load_problem(source)))
-    (result,) = Runner().run("", fit_rivals([objective], search or Search(), 0))
+    (result,) = Runner().run("", fit_rivals([objective], Context(**effort)))
     return result, objective.value.space.values(result.best.x)
 
 
@@ -109,24 +110,50 @@ def test_a_start_that_fails_costs_only_itself(tmp_path):
                 raise FloatingPointError
             return super().minimize(*arguments, **options)
 
-    result, values = fit(toys.chain(tmp_path / "p.yaml"), Search(4, Fragile()))
+    result, values = fit(toys.chain(tmp_path / "p.yaml"), starts=4, optimizer=Fragile())
     assert len(result.starts) == 4
     assert values == pytest.approx({"k1": 0.8, "k2": 0.3}, rel=0.02)
+
+
+def test_an_optimiser_that_always_raises_is_an_error(tmp_path):
+    class Broken(pypesto.optimize.ScipyOptimizer):
+        def minimize(self, *arguments, **options):
+            raise RuntimeError("no licence")
+
+    with pytest.raises(pv.InputError, match=r"Every fit of p failed: the optimiser .*no licence"):
+        pv.cross_validate(toys.chain(tmp_path / "p.yaml"), starts=2, optimizer=Broken(), jobs=1)
+
+
+def test_a_model_that_never_simulates_is_not_recommended(tmp_path):
+    works = load_problem(toys.chain(tmp_path / "p.yaml"))
+    explodes = works.with_fixed({"k1": -1e3, "k2": 0.3})  # and has the fewer parameters
+    result = pv.cross_validate({"explodes": explodes, "works": works}, starts=2, jobs=1)
+    assert result.recommended == "works"
+    assert result.ranking["adequacy"].tolist() == ["predicts", "undecided"]
+    assert len(result.run["failures"]) == 1  # one cause
+    assert sum(result.run["failures"].values()) >= 4
 
 
 def test_starts_are_added_until_the_best_repeats(tmp_path):
     result, _ = fit(toys.chain(tmp_path / "p.yaml"))
     assert result.converged
-    assert len(result.starts) < multistart.MAX_STARTS
-    assert not fit(toys.chain(tmp_path / "p.yaml"), Search(1))[0].converged
+    assert len(result.starts) < FIT_RULES.max_starts
+    assert not fit(toys.chain(tmp_path / "p.yaml"), starts=1)[0].converged
 
 
 def test_pypestos_optimisers_and_engines_give_the_same_scores(tmp_path):
     path = toys.chain(tmp_path / "p.yaml")
     ours = pv.cross_validate(path, starts=2, jobs=1).scores["test_loglik"]
-    fides = pv.cross_validate(
-        path, starts=2, optimizer=pypesto.optimize.FidesOptimizer(verbose=50), jobs=1
-    )
+    ends = []
+
+    class Fides(pypesto.optimize.FidesOptimizer):
+        def minimize(self, *arguments, **options):
+            ends.append(super().minimize(*arguments, **options))
+            return ends[-1]
+
+    fides = pv.cross_validate(path, starts=2, optimizer=Fides(verbose=50), jobs=1)
+    assert sum(end.n_grad > 1 for end in ends) >= 8  # of three folds and the whole
+    assert not fides.run["failures"]
     engine = pv.cross_validate(path, starts=2, engine=pypesto.engine.MultiThreadEngine(2))
     assert fides.scores["test_loglik"].tolist() == pytest.approx(ours.tolist(), abs=0.05)
     assert engine.scores["test_loglik"].tolist() == ours.tolist()

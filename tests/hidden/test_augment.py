@@ -7,8 +7,7 @@ from builder import parameter, sbml, write_problem
 from scipy.interpolate import CubicHermiteSpline
 
 import petabval as pv
-from petabval.hidden.augment import augment, eligible_states
-from petabval.hidden.spline import Spline
+from petabval.hidden import Spline, augment, eligible_states
 from petabval.problem import load_problem
 
 TIMES = np.array([1, 2, 3, 4.0])

@@ -61,7 +61,7 @@ def test_a_planted_input_is_found_with_its_course(tmp_path):
 def test_a_correct_model_raises_no_alarm(tmp_path):
     result = pv.find_hidden_inputs(planted(tmp_path, size=0), jobs=1)
     assert result.states["probability"].max() < 0.3
-    assert result.verdict()[0].startswith("No single state")
+    assert result.findings[0].is_ruled_out
 
 
 def test_den_selects_the_planted_state(tmp_path):

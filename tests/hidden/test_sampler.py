@@ -9,18 +9,17 @@ import toys
 from builder import parameter
 from scipy import stats
 
+from petabval.hidden import Effort, Spline, augment, find_modes
 from petabval.hidden.analysis import summarise
 from petabval.hidden.atlas import Atlas
-from petabval.hidden.augment import augment
 from petabval.hidden.chain import Chain, ChainState
 from petabval.hidden.floors import Floor
-from petabval.hidden.modes import find_modes
 from petabval.hidden.posterior import InputModel
 from petabval.hidden.prior import ElasticNet
-from petabval.hidden.sampler import Effort, sample
-from petabval.hidden.spline import Spline
-from petabval.parallel import Runner, Shared
+from petabval.hidden.sampler import sample
 from petabval.problem import load_problem
+from petabval.runtime import Shared
+from petabval.runtime.runner import Runner
 from petabval.simulate import Accuracy
 
 NET = ElasticNet()
@@ -43,8 +42,8 @@ def input_model(problem, **options):
 
 def draws_of(model, effort, seed=0):
     shared = Shared(lambda: model)
-    modes = Runner().run("", find_modes(shared, [model.space.nominal], 2, np.inf))
-    return Runner().run("", sample(shared, modes, effort, seed, np.inf))[0]
+    modes = Runner().run("", find_modes(shared, [model.space.nominal], 2))
+    return Runner().run("", sample(shared, modes, effort, seed))[0]
 
 
 def prior_variances(rng, count):
@@ -166,7 +165,7 @@ def test_ridge_moves_keep_a_posterior_in_which_only_a_sum_of_rates_is_known(
     problem = load_problem(toys.chain(tmp_path / "p.yaml", **tables))
     model = input_model(problem, shape=1e7, floors={"k1": Floor(0.2, 1)})
     shared, rng = Shared(lambda: model), np.random.default_rng(0)
-    modes = Runner().run("", find_modes(shared, [model.space.nominal], 2, np.inf))
+    modes = Runner().run("", find_modes(shared, [model.space.nominal], 2))
     atlas, hyper = Atlas(shared, modes, []), next(m.anchor.hyper for m in modes if not m.active)
 
     logs = rng.uniform(*model.bounds, (300_000, 2))

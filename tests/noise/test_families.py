@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from petabval.noise import FAMILIES, LOG_FACTORS, Noise, Scales, Student
+from petabval.problem.noise import FAMILIES, LOG_FACTORS, Noise, Scales, Student
 
 EVERY = FAMILIES | {"student": Student(8)}
 SCIPY = {"normal": stats.norm(), "laplace": stats.laplace(), "student": stats.t(8)}

@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 
-from petabval.formulas import numeric
+from petabval.model import numeric
 from petabval.problem.grammar import formula_text, to_formula
 
 pytestmark = pytest.mark.timeout(60)

@@ -12,9 +12,8 @@ import yaml
 from builder import parameter, sbml
 
 import petabval as pv
-from petabval.problem import load_problem
+from petabval.problem import load_problem, read_problem
 from petabval.problem.grammar import to_formula
-from petabval.problem.load import read_problem
 
 pytestmark = [pytest.mark.usefixtures("no_compile"), pytest.mark.timeout(60)]
 RULED = sbml(

@@ -7,10 +7,9 @@ from builder import sbml, write_problem
 
 import petabval as pv
 from petabval.problem import load_problem
+from petabval.repairs import Network, Supermodel
 from petabval.repairs.candidates import choose, generate
 from petabval.repairs.edits import apply_edit, parse_edit
-from petabval.repairs.network import Network
-from petabval.repairs.workbench import Workbench
 
 TIMES = np.array(toys.TIMES)
 SIR = sbml(
@@ -65,7 +64,7 @@ def test_real_jakstat_data_name_the_return_from_the_nucleus(tmp_path):
     result = pv.repair("jakstat/nominal", jobs=1, out=tmp_path)
     best = result.repairs.iloc[0]
     assert best[["edit", "reactants", "products"]].tolist() == ["add", "nuclear_dimer", "2 STAT5"]
-    assert result.chi2_before == pytest.approx(294.9, abs=0.5)
+    assert result.steps[0].chi2 == pytest.approx(294.9, abs=0.5)
     assert best["chi2"] < 48
     assert result.repairs["delta_bic"].is_monotonic_decreasing
     written = petab.Problem.from_yaml(tmp_path / "repaired/problem.yaml")
@@ -147,16 +146,16 @@ def test_further_edits_follow_while_they_are_supported(tmp_path):
     + [("sir", "activate S_term1 by R")],
 )
 def test_the_workbench_simulates_an_edit_as_its_own_sbml_does(tmp_path, system, text):
-    bench = Workbench(
+    supermodel = Supermodel(
         load_problem("jakstat/nominal" if system == "jakstat" else epidemic(tmp_path))
     )
-    edit, x = parse_edit(text, bench.network), bench.plain({})
-    scales = bench.scales(x)
-    y = bench.predictor.predict(bench.with_edit(x, edit, scales, 2.0)).y
-    assert toys.at_nominal(apply_edit(bench.network, edit, 2 * bench.unit(edit, scales)).problem)[
-        1
-    ].y == pytest.approx(y, abs=1e-6)
-    assert np.abs(y - bench.predictor.predict(x).y).max() > 1e-3
+    edit, x = parse_edit(text, supermodel.network), supermodel.plain({})
+    scales = supermodel.scales(x)
+    y = supermodel.predictor.predict(supermodel.with_edit(x, edit, scales, 2.0)).y
+    assert toys.at_nominal(
+        apply_edit(supermodel.network, edit, 2 * supermodel.unit(edit, scales)).problem
+    )[1].y == pytest.approx(y, abs=1e-6)
+    assert np.abs(y - supermodel.predictor.predict(x).y).max() > 1e-3
 
 
 def test_every_candidate_reads_back_and_gives_valid_sbml_with_its_annotations(tmp_path, no_compile):

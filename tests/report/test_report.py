@@ -10,8 +10,8 @@ import toys
 from matplotlib.figure import Figure
 
 import petabval as pv
-from petabval.plots.charts import bar_chart
-from petabval.report import Plot
+from petabval.report.page import Plot
+from petabval.report.plots.charts import bar_chart
 
 HOSTILE = "<script>document.title='ran'</script> $\\frac{$ é & [bold] \x01\x1b\uffff"
 PROBE = """<iframe src="report.html" style="width:1100px;height:800px" onload="
@@ -84,7 +84,7 @@ def test_plot_returns_the_reports_figures(saved):
 
 def test_a_result_of_a_later_format_is_refused(saved, tmp_path):
     (tmp_path / "run.json").write_text(
-        (saved / "run.json").read_text().replace('"format_version": 1', '"format_version": 99')
+        (saved / "run.json").read_text().replace('"format_version": 2', '"format_version": 99')
     )
     with pytest.raises(pv.InputError, match="Upgrade petabval"):
         pv.load(tmp_path)

@@ -1,8 +1,7 @@
 """Results that a release wrote open whole in this one. The archives are never made again."""
 
 import json
-import tarfile
-from pathlib import Path
+import shutil
 
 import pandas as pd
 import pytest
@@ -11,14 +10,6 @@ import petabval as pv
 
 KINDS = ["split", "cv", "hidden", "hidden_den", "repair", "check"]
 KINDS += ["study_cv", "study_hidden", "study_repair"]
-
-
-@pytest.fixture(scope="module")
-def format1(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("format1")
-    with tarfile.open(Path(__file__).parent / "format1.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder
 
 
 def assert_holds_the_files(result, folder):
@@ -30,8 +21,9 @@ def assert_holds_the_files(result, folder):
             filled = saved[column].notna()
             assert loaded[column][filled].tolist() == saved[column][filled].tolist()
     for place, name in record["problems"].items():
-        assert result.problems[place].name == name
-        assert result.problems[place].sbml == (folder / place / "model.xml").read_text()
+        problem = result.problems[place.removeprefix("models/")]
+        assert problem.name == name
+        assert problem.sbml == (folder / place / "model.xml").read_text()
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -54,3 +46,14 @@ def test_format_1_keeps_its_findings(format1):
     cv = pv.load(format1 / "cv")
     assert cv.recommended == "full"
     assert cv.full_fit("full") == pytest.approx({"k1": 0.8, "k2": 0.3, "k3": 0.4}, rel=0.1)
+
+
+def test_format_1_gains_findings_that_claim_no_more_than_it_showed(format1, tmp_path):
+    assert pv.load(format1 / "repair").findings[0].is_found
+    folder = shutil.copytree(format1 / "repair", tmp_path / "cut")
+    record = json.loads((folder / "run.json").read_text())
+    record["repair"]["steps"][0]["cut_short"] = True
+    (folder / "run.json").write_text(json.dumps(record))
+    result = pv.load(folder)
+    assert (result.run["format_version"], result.findings[0].reason) == (2, "cut_short")
+    assert json.loads((folder / "run.json").read_text()) == record

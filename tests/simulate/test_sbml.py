@@ -7,9 +7,8 @@ import sympy as sp
 from builder import sbml
 
 import petabval as pv
-from petabval.formulas import expand, numeric, symbol
-from petabval.sbml.mathml import from_mathml, to_mathml
-from petabval.sbml.system import read_system
+from petabval.model import expand, numeric, read_system, symbol, to_mathml
+from petabval.model.mathml import from_mathml
 
 MODEL = sbml("m", species={"A": 1}, parameters={"k": 1}, reactions={"decay": ("A ->", "k")})
 FORMULAS = {

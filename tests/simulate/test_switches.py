@@ -98,6 +98,19 @@ def test_simultaneous_events_follow_their_priorities(tmp_path, first, second, ex
     assert after_events(tmp_path, *events)[0][-1] == expected
 
 
+@pytest.mark.parametrize("other", ["time >= 2", "(time - 2) * (2.02 - time) >= 0", "time^3 >= 8"])
+@pytest.mark.parametrize(("priority", "expected"), [(0, 6), (2, 4)])
+def test_events_at_one_time_are_simultaneous_however_written(tmp_path, other, priority, expected):
+    first = ("(time - 2) * (2.3 - time) >= 0", {"a": "a + 1"}, {"priority": 1, "early": False})
+    second = (other, {"a": "3 * a"}, {"priority": priority, "early": False})
+    assert after_events(tmp_path, first, second)[0][-1] == expected
+
+
+def test_a_number_keeps_all_its_digits(tmp_path):
+    events = ("time > 1", {"a": "pi"}), ("time > 2", {"b": "piecewise(2, a == pi, 3)"})
+    assert [course[-1] for course in after_events(tmp_path, *events)] == [np.pi, 2]
+
+
 @pytest.mark.parametrize(("persistent", "expected"), [(True, 5), (False, 1)])
 def test_an_event_that_is_not_persistent_can_be_called_off(tmp_path, persistent, expected):
     first = ("time > 2", {"a": 0, "b": None}, {"priority": 2})

@@ -8,9 +8,10 @@ import toys
 
 import petabval as pv
 from petabval.problem import load_problem
+from petabval.report import describe_split
+from petabval.splits import Factor
 from petabval.splits.dealing import deal
 from petabval.splits.query import matching
-from petabval.splits.strata import Factor
 
 pytestmark = pytest.mark.usefixtures("no_compile")
 HOG = load_problem("hog/full")
@@ -96,7 +97,7 @@ def test_always_train_and_the_share_never_tested():
     assert not any(
         name.endswith(("_70mM", "_500mM")) for fold in layout.folds for name in held_out(fold)
     )
-    assert "57 of 252 measurements (23%)" in layout.notes[-1]
+    assert "57 of 252 measurements (23%)" in describe_split(layout)[-1]
 
 
 def test_too_few_conditions_fall_back_unless_the_user_asked(tmp_path):

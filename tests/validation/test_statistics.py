@@ -8,9 +8,8 @@ from scipy import stats
 
 import petabval as pv
 from petabval.simulate import Simulator
-from petabval.validation import model_space
-from petabval.validation.comparison import Evidence, compare, holm, sign_flip_p
-from petabval.validation.measures import separations
+from petabval.validation import Evidence, compare, model_space, separations
+from petabval.validation.comparison import holm, sign_flip_p
 
 
 def evidence(score):
@@ -34,7 +33,7 @@ def test_holm():
 def test_a_heavy_tailed_loss_is_worse_where_a_t_test_sees_a_tie():
     losses = np.array([5, 9, 14, 30, 60, 1600])
     assert stats.ttest_1samp(losses, 0, alternative="greater").pvalue > 0.05
-    assert compare([evidence(0 * losses), evidence(-losses)], np.arange(6))[1].verdict == "worse"
+    assert compare([evidence(0 * losses), evidence(-losses)], np.arange(6))[1].worse
 
 
 def test_what_makes_a_tie_or_leaves_it_undecided():
@@ -42,15 +41,16 @@ def test_what_makes_a_tie_or_leaves_it_undecided():
     half = blocks < 3
 
     def verdict(other, blocks=blocks):
-        return compare([best, other], blocks)[1].verdict
+        comparison = compare([best, other], blocks)[1]
+        return comparison.doubt or ("worse" if comparison.worse else "tied")
 
     assert verdict(rival) == "worse"
     assert verdict(evidence([-0.5] * 6)) == "tied"  # consistent, but within the margin
     assert verdict(evidence([-9, 8, -9, 8, -9, 0])) == "tied"
-    assert verdict(replace(rival, unconverged=half)) == "undecided"
-    assert verdict(replace(rival, failed=half)) == "undecided"
-    assert verdict(replace(rival, hopeful=np.zeros(6))) == "undecided"
-    assert verdict(rival, blocks // 2) == "undecided"  # three blocks cannot reach 0.05
+    assert verdict(replace(rival, unconverged=half)) == "unconverged_fit"
+    assert verdict(replace(rival, failed=half)) == "failed_simulation"
+    assert verdict(replace(rival, hopeful=np.zeros(6))) == "equal_fits"
+    assert verdict(rival, blocks // 2) == "too_few_data"  # three blocks cannot reach 0.05
 
 
 def test_separation_is_the_area_over_the_largest_datum():

@@ -1,0 +1,80 @@
+"""A fit: where each of its starts ended, and whether they agree."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from petabval.errors import ModelError, listing
+from petabval.fitting.rules import FIT_RULES
+from petabval.simulate import Space
+
+Values = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Start:
+    kind: str  # nominal, centre, random, scattered or borrowed
+    x0: np.ndarray
+    x: np.ndarray
+    value: float  # of the objective; infinite if the start failed
+    loglik: float
+    gradients: int
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class Fit:
+    starts: list[Start]  # best first
+
+    @property
+    def best(self) -> Start:
+        return self.starts[0]
+
+    @property
+    def failed(self) -> bool:
+        return self.best.value == np.inf
+
+    @property
+    def failures(self) -> Counter[str]:
+        """The failed starts by cause, whatever the time at which each failed."""
+        causes = (re.sub(r" (at|near) time \S+$", "", start.failure) for start in self.starts)
+        return Counter(filter(None, causes))
+
+    def within(self, margin: float) -> list[Start]:
+        return [s for s in self.starts if s.value <= self.best.value + margin and not self.failed]
+
+    @property
+    def starts_at_best(self) -> int:
+        return len(self.within(FIT_RULES.same_optimum))
+
+    @property
+    def converged(self) -> bool:
+        """An optimiser's own exit flag proves nothing, so ask for the same value twice."""
+        return self.starts_at_best > 1
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A fit's values by id, on the linear scale, which any model with those ids can take."""
+
+    values: Values
+    converged: bool
+
+    @classmethod
+    def of(cls, fit: Fit, space: Space) -> "Estimate":
+        return cls(space.values(fit.best.x), fit.converged or not len(space))
+
+
+def require_success(fits: Mapping[str, Sequence[Fit]]) -> None:
+    """`fits` are those of each model. If every one has failed, there is nothing to report."""
+    every = [fit for own in fits.values() for fit in own]
+    if all(fit.failed for fit in every):
+        causes = sum((fit.failures for fit in every), Counter[str]()).most_common(3)
+        raise ModelError(
+            f"Every fit of {listing(fits)} failed: "
+            + "; ".join(f"{cause} ({count} starts)" for cause, count in causes)
+            + "."
+        )

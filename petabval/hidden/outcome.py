@@ -1,0 +1,98 @@
+"""What a search for hidden inputs returns, and the rule that turns it into a finding."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from petabval.findings import Finding, Question, Reason, Status
+from petabval.hidden.rules import INPUT_RULES
+from petabval.problem import Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputFacts:
+    method: str
+    knots: int
+    fit_converged: bool  # the one without inputs
+    cut_short: bool
+    # Of BDEN:
+    converged: bool = True
+    chains: int = 0
+    sweeps: int = 0
+    wanted_ess: int = 0
+    any_input: float | None = None  # the probability
+    # Of DEN:
+    alpha1: float | None = None
+    alpha2: float | None = None
+
+
+def judge_inputs(states: pd.DataFrame, facts: InputFacts) -> Finding:
+    """`states` has a stateId, probability, detection_limit and relative_area for each."""
+    rules, probability, areas = INPUT_RULES, states["probability"], states["relative_area"]
+    if facts.method == "den":
+        chosen = areas > max(rules.den_area, rules.den_share * areas.max())
+    else:
+        is_seen = states["detection_limit"] < rules.unseen_limit
+        chosen = (probability > rules.certain) | ((probability > rules.likely) & is_seen)
+    if facts.cut_short:
+        status, reason = Status.UNDECIDED, Reason.CUT_SHORT
+    elif not facts.converged:
+        status, reason = Status.UNDECIDED, Reason.UNCONVERGED_SAMPLER
+    elif not facts.fit_converged:  # an input can stand in for a bad fit
+        status, reason = Status.UNDECIDED, Reason.UNCONVERGED_FIT
+    elif facts.any_input is None:
+        status = Status.FOUND if chosen.any() else Status.UNDECIDED
+        reason = Reason.SELECTED if chosen.any() else Reason.NO_TEST
+    elif chosen.any():
+        status, reason = Status.FOUND, Reason.TESTED
+    elif facts.any_input > rules.certain:
+        status, reason = Status.FOUND, Reason.UNLOCATED
+    elif facts.any_input < rules.absent:
+        status, reason = Status.RULED_OUT, Reason.TESTED
+    else:
+        status, reason = Status.UNDECIDED, Reason.WEAK_EVIDENCE
+    return Finding(Question.INPUT, status, reason, tuple(states["stateId"][chosen]))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Inputs:
+    problems: dict[str, Problem]  # original and augmented
+    states: pd.DataFrame
+    inputs: pd.DataFrame
+    interactions: pd.DataFrame
+    fit: pd.DataFrame  # each measurement, simulated without and with the inputs
+    trajectories: pd.DataFrame
+    suggestions: pd.DataFrame  # further measurements, the most useful first
+    posterior: xr.Dataset  # of chain and draw, as ArviZ takes it
+    facts: InputFacts
+    findings: list[Finding]  # one
+
+    @property
+    def found(self) -> pd.DataFrame:
+        """The rows of `states` that were found to have an input."""
+        (finding,) = self.findings
+        return self.states[self.states["stateId"].isin(finding.subjects) & finding.is_found]
+
+    @property
+    def faint(self) -> list[str]:
+        """The visible states on which an input of their own size would not show."""
+        is_faint = self.states["detection_limit"] > INPUT_RULES.faint_limit
+        return list(self.states["stateId"][self.states["visible"] & is_faint])
+
+    @property
+    def mimics(self) -> list[list[str]]:
+        """The groups that probably hold an input, which the data cannot place within them."""
+        groups = []
+        for _, group in self.states.groupby("group", sort=False):
+            is_found = group["stateId"].isin(self.found["stateId"]).any()
+            if len(group) > 1 and (is_found or group["probability"].sum() > INPUT_RULES.likely):
+                groups.append(list(group["stateId"]))
+        return groups
+
+    def chi2(self, *, before: bool) -> float:
+        """Against the sigmas of the fit without inputs."""
+        design, sigma = self.problems["original"].design, self.fit["sigma_before"].to_numpy()
+        y = self.fit["simulation_before" if before else "simulation"].to_numpy()
+        return float(np.sum(design.noise.residuals(design.data, y, sigma) ** 2))

@@ -1,0 +1,117 @@
+"""Add to an SBML model, leaving its ids, names and annotations as they are."""
+
+from collections.abc import Iterable, Mapping
+
+import libsbml
+import sympy as sp
+
+from petabval.model.document import parse_sbml
+from petabval.model.mathml import to_mathml, tree
+from petabval.model.symbols import names_in, symbol
+from petabval.model.system import read_system
+
+
+class Editor:
+    def __init__(self, sbml: str, taken: Iterable[str] = ()) -> None:
+        """New ids avoid the model's own and those in `taken`."""
+        self.system = read_system(sbml)
+        self._document = parse_sbml(sbml)
+        self._model = self._document.getModel()
+        elements = self._model.getListOfAllElements()
+        self._taken = {*taken, *self.system.ids, *(e.getIdAttribute() for e in elements)}
+
+    def text(self) -> str:
+        return str(libsbml.writeSBMLToString(self._document))
+
+    def new_id(self, wanted: str) -> str:
+        name, count = wanted, 1
+        while name in self._taken:
+            count += 1
+            name = f"{wanted}_{count}"
+        self._taken.add(name)
+        return name
+
+    def add_parameter(self, wanted: str, value: float = 0.0) -> sp.Symbol:
+        parameter = self._model.createParameter()
+        parameter.setId(self.new_id(wanted))
+        parameter.setValue(value)
+        parameter.setConstant(True)
+        return symbol(parameter.getId())
+
+    def add_rule(self, wanted: str, formula: sp.Expr) -> sp.Symbol:
+        name = self.add_parameter(wanted)
+        self._model.getParameter(name.name).setConstant(False)
+        rule = self._model.createAssignmentRule()
+        rule.setVariable(name.name)
+        rule.setMath(to_mathml(formula))
+        return name
+
+    def add_flux(self, wanted: str, change: Mapping[str, float], rate: sp.Expr) -> str:
+        """Add a reaction. States with a rate rule take their share of it as a term."""
+        reaction_id = self.new_id(wanted)
+        for state in sorted(change.keys() & self.system.rate_rules):
+            rule = self._model.getRule(state)
+            term = change[state] * self.per_extent(state) * rate
+            rule.setMath(_operate(libsbml.AST_PLUS, rule.getMath(), to_mathml(term)))
+        reacting = {k: v for k, v in change.items() if k not in self.system.rate_rules}
+        if reacting:
+            reaction = self._model.createReaction()
+            reaction.setId(reaction_id)
+            reaction.setReversible(False)
+            reaction.setFast(False)
+            for name, amount in reacting.items():
+                reference = reaction.createProduct() if amount > 0 else reaction.createReactant()
+                reference.setSpecies(name)
+                reference.setStoichiometry(abs(amount))
+                reference.setConstant(True)
+            reaction.createKineticLaw().setMath(to_mathml(rate))
+            self._declare_modifiers(reaction, rate)
+        return reaction_id
+
+    def add_to_derivative(self, wanted: str, state: str, term: sp.Expr) -> None:
+        """Add a term, in the units of the state per time, to the state's derivative."""
+        reaction_id = self.add_flux(wanted, {state: 1}, term / self.per_extent(state))
+        if reaction := self._model.getReaction(reaction_id):
+            reaction.setReversible(True)
+
+    def per_extent(self, state: str) -> sp.Expr:
+        species = self.system.species.get(state)
+        return species.per_extent if species else sp.S.One
+
+    def scale_reaction(self, reaction_id: str, factor: sp.Expr) -> None:
+        reaction = self._model.getReaction(reaction_id)
+        law = reaction.getKineticLaw()
+        law.setMath(_operate(libsbml.AST_TIMES, law.getMath(), to_mathml(factor)))
+        self._declare_modifiers(reaction, factor)
+
+    def replace_in_reaction(self, reaction_id: str, name: str, formula: sp.Expr) -> None:
+        reaction = self._model.getReaction(reaction_id)
+        law = reaction.getKineticLaw()
+        math = _operate(
+            libsbml.AST_TIMES, law.getMath(), to_mathml(sp.S.One)
+        )  # a bare name has no arguments
+        math.replaceArgument(name, to_mathml(formula))
+        law.setMath(math.getChild(0))
+        if name not in names_in(formula):
+            reaction.removeModifier(name)
+
+    def remove_reaction(self, reaction_id: str) -> None:
+        formulas = [*self.system.rules.values(), *self.system.initial.values()]
+        formulas += [self.system.rhs[name] for name in self.system.rate_rules]
+        if any(reaction_id in names_in(formula) for formula in formulas):
+            self.scale_reaction(reaction_id, sp.S.Zero)  # other formulas read its rate
+        else:
+            self._model.removeReaction(reaction_id)
+
+    def set_rate_rule(self, state: str, formula: sp.Expr) -> None:
+        self._model.getRule(state).setMath(to_mathml(formula))
+
+    def _declare_modifiers(self, reaction: libsbml.Reaction, formula: sp.Expr) -> None:
+        for name in sorted(names_in(formula) & self.system.species.keys()):
+            roles = (reaction.getReactant, reaction.getProduct, reaction.getModifier)
+            if all(role(name) is None for role in roles):
+                reaction.createModifier().setSpecies(name)
+
+
+def _operate(operator: int, left: libsbml.ASTNode, right: libsbml.ASTNode) -> libsbml.ASTNode:
+    return tree(operator, left.deepCopy(), right.deepCopy())

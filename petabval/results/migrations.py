@@ -1,0 +1,97 @@
+"""Bring the record and the tables of a saved result to the present format, a step at a time.
+
+The files themselves are never changed.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from petabval.findings import Finding, Question, Reason, Status
+from petabval.hidden import InputFacts, judge_inputs
+from petabval.repairs import StepFacts, judge_repairs
+from petabval.results.records import findings_record
+from petabval.runtime import FORMAT_VERSION, Record
+
+Tables = dict[str, pd.DataFrame]
+
+
+def migrate(record: Record, tables: Tables) -> None:
+    for version in range(record["format_version"], FORMAT_VERSION):
+        _STEPS[version](record, tables)
+        record["format_version"] = version + 1
+
+
+def _from_format_1(record: Record, tables: Tables) -> None:
+    """It has no findings, so they are made from what it says of how each search ended."""
+    cut_short = any(text.startswith("The time budget") for text in record["warnings"])
+    record |= {"failures": {}, "rules": {}}
+    match record["command"]:
+        case "cv":
+            record["findings"] = findings_record(_validation(record, tables, cut_short))
+        case "hidden":
+            record["hidden"]["cut_short"] = cut_short
+            finding = judge_inputs(tables["states"], InputFacts(**record["hidden"]))
+            record["findings"] = findings_record([finding])
+        case "repair":
+            record["findings"] = findings_record(_repair(record, tables, cut_short))
+        case "check":
+            questions = {"hidden": Question.INPUT, "repair": Question.EDIT}
+            record["findings"] = findings_record(
+                Finding(questions[name], Status.UNDECIDED, Reason.SKIPPED, error=error)
+                for name, error in record["skipped"].items()
+            )
+        case "study hidden":
+            cases = tables["cases"]
+            share = cases["area"] / cases.groupby(["method", "noise", "case"])["area"].transform(
+                "max"
+            )
+            selected = (share > 0.5) & (cases["relative_area"] > 0.05)
+            # By the rule that its summary was counted with.
+            cases["found"] = np.where(
+                cases["method"] == "bden", cases["probability"] > 0.5, selected
+            )
+            tables["summary"]["undecided"] = np.nan
+        case "study repair":
+            tables["cases"]["found"] = tables["summary"]["found"] = np.nan
+        case "study cv":
+            tables["cases"]["recommended"] = tables["summary"]["recommended"] = np.nan
+
+
+def _validation(record: Record, tables: Tables, cut_short: bool) -> list[Finding]:
+    record["cv"] = {key: record.pop(key) for key in ("approximate", "tested_over_experiments")}
+    record["cv"]["by"] = record["split"]["by"]
+    record["rules"] = {"validation": {"alpha": 0.05, "margin": 4.0}}
+    reasons = {
+        "simulation": Reason.FAILED_SIMULATION,
+        "converge": Reason.UNCONVERGED_FIT,
+        "equally": Reason.EQUAL_FITS,
+        "too few": Reason.TOO_FEW_DATA,
+    }
+    unfinished, findings = Reason.CUT_SHORT if cut_short else None, []
+    for row in tables["ranking"].itertuples():
+        if row.verdict != "best":
+            doubt = unfinished or next((v for k, v in reasons.items() if k in row.reason), None)
+            worse = row.verdict == "worse"
+            findings.append(Finding.of(Question.WORSE, row.model, found=worse, doubt=doubt))
+        doubt, folds = unfinished, tables["scores"][tables["scores"]["model"] == row.model]
+        if doubt is None and row.adequacy == "undecided":
+            doubt = Reason.UNDETERMINED if folds["converged"].all() else Reason.UNCONVERGED_FIT
+            doubt = Reason.FAILED_SIMULATION if folds["failed_rows"].any() else doubt
+        poor = row.adequacy == "poor"
+        findings.append(Finding.of(Question.MISFIT, row.model, found=poor, doubt=doubt))
+    return findings
+
+
+def _repair(record: Record, tables: Tables, cut_short: bool) -> list[Finding]:
+    facts = record["repair"]
+    record["split"] = {"by": facts.pop("by"), "notes": facts.pop("split")}
+    for step in facts["steps"]:
+        step |= {f"outside_{k}": v for k, v in (step.pop("outside") or {}).items()}
+        step["cut_short"] |= cut_short
+    steps = [StepFacts(**step) for step in facts["steps"]]
+    return judge_repairs(tables["candidates"], steps, len(tables["fit"]))
+
+
+_STEPS: dict[int, Callable[[Record, Tables], None]] = {1: _from_format_1}

@@ -1,1 +1,0 @@
-"""Read an SBML model as equations, and add to it."""

@@ -1,1 +1,0 @@
-"""Result directories: atomic writes, resuming and format versions."""

@@ -1,0 +1,64 @@
+"""What a cross-validation returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from petabval.findings import Finding, Question
+from petabval.fitting import Estimate, Fit, Start
+from petabval.simulate import Space
+from petabval.splits import Folds
+from petabval.validation.rules import ValidationRules
+from petabval.validation.tables import ALL_DATA
+
+
+@dataclass(frozen=True)
+class ValidationFacts:
+    by: str  # what the folds hold out: condition, time or observable
+    approximate: bool
+    tested_over_experiments: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Validation(Folds):
+    ranking: pd.DataFrame
+    scores: pd.DataFrame
+    predictions: pd.DataFrame
+    separation: pd.DataFrame
+    estimates: pd.DataFrame
+    adequacy: pd.DataFrame
+    starts: pd.DataFrame
+    facts: ValidationFacts
+    rules: ValidationRules
+    findings: list[Finding]  # for each model its misfit, and for all but the top its comparison
+
+    @property
+    def recommended(self) -> str:
+        """The simplest model that is not worse than the best, and whose simulations held."""
+        return str(self.ranking["model"][self.ranking["recommended"]].iloc[0])
+
+    def finding(self, question: Question, model: str) -> Finding:
+        return next(f for f in self.findings if (f.question, f.subjects) == (question, (model,)))
+
+    def fitted_starts(self, model: str, fold: str = ALL_DATA) -> list[Start]:
+        """A fit's starts, best first."""
+        rows = self.starts[(self.starts["model"] == model) & (self.starts["fold"] == fold)]
+        if rows.empty:
+            raise KeyError(f"There is no fit of model {model!r} in fold {fold!r}.")
+
+        def vector(cell: str) -> np.ndarray:
+            return np.array(cell.split(";") if cell else [], dtype=float)
+
+        return [
+            Start(r.kind, vector(r.x0), vector(r.x), r.value, r.loglik, r.gradients)
+            for r in rows.itertuples()
+        ]
+
+    def full_fit(self, model: str) -> dict[str, float]:
+        """The model's estimates from all the data, by id, on the linear scale."""
+        return self.estimate(model).values
+
+    def estimate(self, model: str) -> Estimate:
+        space = Space(self.models[model].design.estimated)
+        return Estimate.of(Fit(self.fitted_starts(model)), space)
