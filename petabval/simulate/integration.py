@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from petabval.simulate.discrete import discrete_of
-from petabval.simulate.engine import SimulationError, SolverError, Tolerance, engine_for
+from petabval.simulate.engine import (
+    SimulationError,
+    SolverError,
+    Tolerance,
+    engine_for,
+    steps_taken,
+)
 from petabval.simulate.instants import ROUNDING, Crossings, Instant, Switchboard
 from petabval.simulate.kernel import Kernel
 from petabval.simulate.landmarks import segment_times
@@ -13,6 +19,7 @@ from petabval.simulate.landmarks import segment_times
 NO_TIME = 1e-9  # as a share of the time so far
 _MAX_STOPS_IN_PLACE = 100
 _MAX_STRIDES = 200  # each has the solver's step limit anew
+_NEARLY = 0.99
 
 
 @dataclass(frozen=True)
@@ -131,12 +138,16 @@ class Integration:
             if reached := error.corner(now, times):
                 return self._solve(wanted, times[reached - 1])
             # A run that was making headway, and is not stuck at one time, goes on in strides.
-            stride = min(error.last - now, self._stride) / 2
+            stride = (error.last - now) / 2
             is_new = error.last > self._gave_up_at + stride / 4
             is_short = wanted[-1] - now < _MAX_STRIDES * stride
             if error.at_limit and self.is_patient and is_new and is_short:
-                self._stride, self._gave_up_at = stride, error.last
-                return self._solve(wanted, end)
+                self._gave_up_at, steps = error.last, steps_taken()
+                solved = self._solve(wanted, min(end, now + _NEARLY * (error.last - now)))
+                # One that blows up spends its steps at the very end, and would do so again.
+                if steps_taken() - steps > self.tolerance.accuracy.max_steps / 4:
+                    self._stride = stride
+                    return solved
             raise
 
     def _count_stops(self, start: float, stops: int, outputs: int) -> None:
