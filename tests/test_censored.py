@@ -245,7 +245,7 @@ def test_hidden_finds_an_input_and_takes_no_limit_for_one(
         tmp_path / "p.yaml", lambda t, a, b: [0, size * np.exp(-((t - 5.5) ** 2) / 1.4)]
     )
     result = pv.find_hidden_inputs(path, method=method, jobs=1)
-    assert result.found["stateId"].tolist()[:1] == found
+    assert list(result.findings[0].subjects[:1]) == found  # such short chains give only leads
     assert result.chi2(before=False) < len(result.fit)
 
 
@@ -298,7 +298,8 @@ def test_the_placeholder_changes_no_table(tmp_path, short_chains, command):
         path = censored_chain(tmp_path / folder / "p.yaml", placeholder, doses=(1, 4))
         result = COMMANDS[command](path)
         own = {k: v.to_csv() for k, v in vars(result).items() if isinstance(v, pd.DataFrame)}
-        return own | {folder: problem.files for folder, problem in result.problems.items()}
+        problems = getattr(result, "problems", {})  # a study has none
+        return own | {folder: problem.files for folder, problem in problems.items()}
 
     assert tables("a", "") == tables("b", -1e6)
 

@@ -19,6 +19,7 @@ from petabval.runtime import (
     FORMAT_VERSION,
     RECORD,
     Record,
+    check_names,
     claim,
     column_types,
     newest_result,
@@ -155,6 +156,7 @@ class Result:
     def read(cls, directory: Path) -> Self:
         record, directory = finished_record(directory), newest_result(directory)
         try:
+            check_names([*record["tables"], *record["problems"]])
             tables = {
                 k: read_saved_table(directory / f"{k}.tsv", v) for k, v in record["tables"].items()
             }

@@ -3,7 +3,7 @@
 from petabval.runtime.clock import out_of_time, postpone, until
 from petabval.runtime.cluster import Cluster
 from petabval.runtime.context import Context
-from petabval.runtime.directory import Claim, claim, newest_result
+from petabval.runtime.directory import Claim, check_names, claim, newest_result
 from petabval.runtime.files import table_text, write_bytes, write_text
 from petabval.runtime.journal import Journal
 from petabval.runtime.options import MAX_FOLDS, checked_option, checks_options
@@ -34,6 +34,7 @@ __all__ = [
     "Record",
     "Shared",
     "Task",
+    "check_names",
     "checked_option",
     "checks_options",
     "claim",

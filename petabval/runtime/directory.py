@@ -46,7 +46,7 @@ class Claim:
 
     def commit(self, files: Mapping[str, bytes]) -> None:
         """Make these files, with their run.json, the directory's result."""
-        _check_names(files)
+        check_names(files)
         staged = self.directory / _STAGED
         if staged.exists():
             shutil.rmtree(staged)
@@ -78,7 +78,7 @@ class Claim:
 
         They go where they will stay, unless the result that is being replaced is there.
         """
-        _check_names(files)
+        check_names(files)
         held = read_record(self.directory)
         target = self.directory / _READY if held and held["finished"] else self.directory
         with self._aside() as aside:
@@ -91,7 +91,7 @@ class Claim:
 
     def restore(self, files: Mapping[str, bytes]) -> None:
         """Write those of the finished result's files that are missing, and leave the others."""
-        _check_names(files)
+        check_names(files)
         missing = [name for name in files if not (self.directory / name).is_file()]
         with self._aside() as aside:
             clear_names(self.directory, missing, aside)
@@ -166,7 +166,7 @@ def _check_links(work: Path) -> None:
             raise InputError(f"{path} is a symbolic link, which petabval did not make. Remove it.")
 
 
-def _check_names(names: Iterable[str]) -> None:
+def check_names(names: Iterable[str]) -> None:
     """Those of a loaded result come from its tables and its record."""
     for name in names:
         if not is_inside(name):

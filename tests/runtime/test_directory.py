@@ -141,7 +141,7 @@ def test_links_among_unfinished_work_are_refused(problem, out, outside, name):
 
 
 def test_names_in_a_loaded_result_cannot_lead_outside(problem, out, outside, tmp_path):
-    edit_record(out, problems={"models/p": str("../" * 9 + str(outside))})
+    edit_record(out, problems={"models/" + "../" * 19 + str(outside): "p"})
     shutil.rmtree(out / "folds")
     with pytest.raises(pv.InputError, match="outside its own directory"):
         pv.load(out).save(tmp_path / "again")
