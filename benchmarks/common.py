@@ -1,9 +1,11 @@
 """What the benchmarks share: where problems are, and how results are kept."""
 
+import json
 import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
 import pandas as pd
@@ -29,6 +31,26 @@ def keep(name, rows):
     table.to_csv(RESULTS / f"{name}.tsv", sep="\t", index=False)
     print(table.to_string(index=False, float_format="{:.4g}".format), flush=True)
     return table
+
+
+def resumable(name, function, cases, jobs=2):
+    """A row for each case, which is a dictionary of arguments. Finished ones are not run again."""
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    log = RESULTS / f"{name}.jsonl"
+    log.touch()
+
+    def kept(case):
+        rows = map(json.loads, log.read_text().splitlines())
+        return next((row for row in rows if case.items() <= row.items()), None)
+
+    with ProcessPoolExecutor(jobs) as pool:
+        running = {pool.submit(function, **case): case for case in cases if not kept(case)}
+        for future in as_completed(running):
+            line = json.dumps(running[future] | future.result())
+            with log.open("a") as file:
+                print(line, file=file)
+            print(line[:300], flush=True)
+    return pd.DataFrame(map(kept, cases))
 
 
 def command(*arguments, cache=None, timeout=None):

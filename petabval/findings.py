@@ -5,6 +5,8 @@ from enum import StrEnum
 
 
 class Question(StrEnum):
+    OPTIMUM = "optimum"  # has the search found the best fit?
+    INTERVALS = "intervals"  # has every profile found the ends of its interval?
     WORSE = "worse"  # does this model predict worse than the top one?
     MISFIT = "misfit"  # does this model fail a check of adequacy?
     INPUT = "input"  # does something that the model lacks act on a state?

@@ -12,13 +12,12 @@ import petabval as pv
 from petabval.fitting import (
     Objective,
     Uncertainty,
-    fit_rivals,
+    fit_all_data,
     objective_for,
     standardised_jacobians,
 )
 from petabval.problem import load_problem
 from petabval.runtime import Context, Shared
-from petabval.runtime.runner import Runner
 from petabval.simulate import Accuracy, Simulator
 from petabval.validation import percentage_errors
 from petabval.validation.adequacy import residual_checks
@@ -101,7 +100,7 @@ def test_the_optimum_is_scipys(tmp_path, distribution, log):
         expected = optimize.minimize(minus_loglik, start, method="Nelder-Mead")
         start = expected.x
     objective = objective_for(Shared(Simulator, problem))
-    (fit,) = Runner().run("", fit_rivals([objective], Context()))
+    fit = fit_all_data(objective, Context())
     assert fit.best.loglik == pytest.approx(-expected.fun, abs=0.03)
     assert fit.converged
 

@@ -8,14 +8,63 @@ from petabval.api.execution import Execution, Run, execute
 from petabval.checking import Checked, diagnose
 from petabval.errors import InputError
 from petabval.findings import Finding
+from petabval.fitting import Estimation, estimate
 from petabval.hidden import Inputs, Knots, analyse, plan_inputs, search_inputs
 from petabval.problem import ProblemLike, align, load_problem, load_rivals
 from petabval.repairs import EditOptions, Repairs, confirmation_layout, mend
 from petabval.report import describe_search, with_reasons
-from petabval.results import Check, CrossValidation, HiddenInputs, Repair, Split
+from petabval.results import Check, CrossValidation, Fit, HiddenInputs, Repair, Split
 from petabval.runtime import checks_options
 from petabval.splits import Folds, LeaveOneConditionOut, Splitter, StratifiedSplit
 from petabval.validation import ModelSpace, Validation, is_model_space, validate
+
+
+@checks_options
+def fit(
+    problem: ProblemLike,
+    *,
+    start: Any = None,
+    starts: int | None = None,
+    profiles: bool = True,
+    seed: int = 0,
+    optimizer: Any = None,
+    engine: Any = None,
+    **execution: Unpack[Execution],
+) -> Fit:
+    """Find the best fit to all the data, with a 95 % profile interval for each estimate.
+
+    It needs no nominal values. A `time_budget` also lets it search for longer than usual.
+
+    Parameters
+    ----------
+    problem
+        A path, a bundled name or a petab problem.
+    start
+        An earlier fit to begin from: a petabval or pyPESTO result, a parameter table, the path of
+        one of these, or a mapping from ids to linear values.
+    profiles
+        Without them there are no intervals.
+    starts, seed, optimizer, engine, **execution
+        As for `cross_validate`.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> pv.fit("jakstat/cycling").estimates
+    """
+    loaded = load_problem(problem)
+    named = optimizer and repr(optimizer)
+    options = {"seed": seed, "starts": starts, "profiles": profiles, "optimizer": named}
+
+    def compute(run: Run) -> Estimation:
+        return estimate(loaded, run.context, profiles=profiles)
+
+    return execute(
+        Fit, [loaded], options, execution, compute, optimizer=optimizer, engine=engine, start=start
+    )
 
 
 @checks_options
@@ -84,7 +133,7 @@ def cross_validate(
     seed
         One seed gives one result, with any number of workers.
     starts
-        Of each fit. By default, until the best value repeats.
+        The local fits of each search. By default, until independent searches agree.
     approximate
         Make each fold a step from one fit to all the data, and leave one condition out.
     optimizer, engine
@@ -107,10 +156,6 @@ def cross_validate(
     default = LeaveOneConditionOut() if approximate else StratifiedSplit(seed=seed)
     chosen = _splitter(splitter, default)
     layout = chosen.layout(rivals[0])
-    if engine is not None:
-        from petabval.fitting import pypesto_bridge  # pyPESTO is slow to import
-
-        execution["executor"] = pypesto_bridge.EngineExecutor(engine)
     options = {"splitter": chosen, "seed": seed, "starts": starts, "approximate": approximate}
     options |= {"optimizer": optimizer and repr(optimizer), "model_space": space and space.digest}
 
@@ -122,7 +167,14 @@ def cross_validate(
         return with_reasons(validate(models, layout, run.context, approximate=approximate))
 
     return execute(
-        CrossValidation, rivals, options, execution, compute, layout=layout, optimizer=optimizer
+        CrossValidation,
+        rivals,
+        options,
+        execution,
+        compute,
+        layout=layout,
+        optimizer=optimizer,
+        engine=engine,
     )
 
 
@@ -133,6 +185,7 @@ def find_hidden_inputs(
     method: str = "bden",
     states: Sequence[str] | None = None,
     knots: Knots = None,
+    start: Any = None,
     starts: int | None = None,
     seed: int = 0,
     **execution: Unpack[Execution],
@@ -149,6 +202,8 @@ def find_hidden_inputs(
         The ids of those that may have an input. By default, all.
     knots
         Their number, or their times. By default up to 12, at the measured times.
+    start
+        As for `fit`.
     starts, seed, **execution
         As for `cross_validate`.
 
@@ -172,7 +227,12 @@ def find_hidden_inputs(
         return analyse(search, method, run.context)
 
     return execute(
-        HiddenInputs, [loaded], options | {"starts": starts, "seed": seed}, execution, compute
+        HiddenInputs,
+        [loaded],
+        options | {"starts": starts, "seed": seed},
+        execution,
+        compute,
+        start=start,
     )
 
 
@@ -185,6 +245,7 @@ def repair(
     forbid: Sequence[str] = (),
     only_candidates: bool = False,
     max_edits: int = 1,
+    start: Any = None,
     starts: int | None = None,
     seed: int = 0,
     **execution: Unpack[Execution],
@@ -206,6 +267,8 @@ def repair(
         Try nothing else.
     max_edits
         Go on while edits are supported, up to this many.
+    start
+        As for `fit`.
     starts, seed, **execution
         As for `cross_validate`.
 
@@ -229,7 +292,7 @@ def repair(
     def compute(run: Run) -> Repairs:
         return mend(loaded, edits, layout, run.context)
 
-    return execute(Repair, [loaded], options, execution, compute, layout=layout)
+    return execute(Repair, [loaded], options, execution, compute, layout=layout, start=start)
 
 
 @checks_options
@@ -243,6 +306,7 @@ def check(
     forbid: Sequence[str] = (),
     only_candidates: bool = False,
     max_edits: int = 1,
+    start: Any = None,
     starts: int | None = None,
     seed: int = 0,
     **execution: Unpack[Execution],
@@ -255,6 +319,8 @@ def check(
     ----------
     problems, splitter, starts, seed, **execution
         As for `cross_validate`.
+    start
+        As for `fit`. It never reaches a fold.
     states, knots
         As for `find_hidden_inputs`.
     candidates, forbid, only_candidates, max_edits
@@ -295,7 +361,7 @@ def check(
         return Checked(cv=cv, skipped=skipped, **stages)
 
     options |= {"starts": starts, "seed": seed}
-    return execute(Check, rivals, options, execution, compute, layout=layout)
+    return execute(Check, rivals, options, execution, compute, layout=layout, start=start)
 
 
 def _splitter(given: Splitter | None, default: Splitter) -> Splitter:

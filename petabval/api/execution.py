@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
+from petabval.api.starts import read_start
 from petabval.errors import InputError, SetupError
 from petabval.problem import Problem
 from petabval.report import describe_budget, describe_failures, describe_split
@@ -70,6 +71,7 @@ class Run:
         record = self._identity | {
             "warnings": list(context.warnings),
             "failures": dict(context.failures),
+            "optimizers": sorted(context.optimizers),
             "timings": context.timings | {"total": round(time.time() - self._began, 3)},
             "resumed_tasks": 0 if self._journal is None else self._journal.reused,
         }
@@ -104,16 +106,24 @@ def execute(
     *,
     layout: Layout | None = None,
     optimizer: Any = None,
+    engine: Any = None,
+    start: Any = None,
 ) -> R:
     """`compute` returns a method's outcome, of which a result of this `kind` is made."""
     if unknown := execution.keys() - Execution.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if engine is not None:
+        from petabval.fitting import pypesto_bridge  # pyPESTO is slow to import
+
+        execution["executor"] = pypesto_bridge.EngineExecutor(engine)
+    given, warnings = read_start(start, problems)
+    options = options | ({"start": given} if given else {})
     budget = execution.get("time_budget")
     identity = _new_record(kind.COMMAND, problems, options | {"time_budget": budget})
 
     def perform(journal: Journal | None, claimed: Claim | None) -> R:
         with _context(options, optimizer, execution, journal) as context:
-            for warning in (warning for problem in problems for warning in problem.warnings):
+            for warning in [w for problem in problems for w in problem.warnings] + warnings:
                 context.warn(warning)
             for note in describe_split(layout) if layout and kind.HAS_REPORT else ():
                 context.say(note)
@@ -161,6 +171,8 @@ def _context(
             options["seed"],
             options.get("starts"),
             optimizer,
+            given=options.get("start", ()),
+            budget=budget or 0.0,
             jobs=execution.get("jobs"),
             executor=executor,
             journal=journal,

@@ -9,6 +9,7 @@ from petabval.results import (
     Check,
     CrossValidation,
     CvStudy,
+    Fit,
     HiddenInputs,
     HiddenStudy,
     PathLike,
@@ -18,7 +19,17 @@ from petabval.results import (
     finished_record,
 )
 
-_KINDS = (Split, CrossValidation, HiddenInputs, Repair, Check, CvStudy, HiddenStudy, RepairStudy)
+_KINDS = (
+    Fit,
+    Split,
+    CrossValidation,
+    HiddenInputs,
+    Repair,
+    Check,
+    CvStudy,
+    HiddenStudy,
+    RepairStudy,
+)
 
 
 def load(directory: PathLike) -> Any:

@@ -52,8 +52,20 @@ def build_parser() -> argparse.ArgumentParser:
         "+",
         _splitting,
         _fitting,
+        _starting,
         _inputs,
         _edits,
+    )
+    fit = analysis(
+        commands,
+        "fit",
+        "find the best fit, with an interval for each estimate",
+        1,
+        _fitting,
+        _starting,
+    )
+    fit.add_argument(
+        "--no-profiles", dest="profiles", action="store_false", help="leave out the intervals"
     )
     cv = analysis(
         commands,
@@ -75,6 +87,7 @@ def build_parser() -> argparse.ArgumentParser:
         1,
         _inputs,
         _fitting,
+        _starting,
     )
     hidden.add_argument("--method", choices=["bden", "den"], help="Bayesian (default) or penalised")
     analysis(
@@ -85,6 +98,7 @@ def build_parser() -> argparse.ArgumentParser:
         _edits,
         _splitting,
         _fitting,
+        _starting,
     )
     analysis(
         commands, "split", "write the folds as PEtab problems, without compiling", "+", _splitting
@@ -175,7 +189,15 @@ def _fitting(command: argparse.ArgumentParser) -> None:
         "--starts",
         type=int,
         metavar="N",
-        help="starts per fit (default: until the best value repeats, up to 32)",
+        help="local fits in each search (default: until independent searches agree)",
+    )
+
+
+def _starting(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--start",
+        metavar="FILE",
+        help="begin the fit to all the data from a pyPESTO result, a parameter table or a result",
     )
 
 
@@ -263,6 +285,6 @@ def _running(command: argparse.ArgumentParser) -> None:
         "--time-budget",
         type=float,
         metavar="SECONDS",
-        help="cut the searches short after this long",
+        help="end the searches after this long; a long budget lets hard fits search further",
     )
     add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster")

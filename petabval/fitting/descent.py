@@ -100,7 +100,7 @@ def descend(objective: Objective, x0: np.ndarray, goal: Goal) -> tuple[Point, in
     )
     if point.value == np.inf and goal.accuracy != Accuracy.FINE:
         point = objective.evaluate(point.x, Accuracy.FINE)  # it allows more steps
-    if point.value == np.inf or not (objective.free & ~objective.analytic.mask).any():
+    if point.value == np.inf or not objective.searched.any():
         return point, 0
     if objective.uses_adjoint and (objective.free & objective.predictor.dynamic).any():
         return _descend_by_gradient(objective, point, goal)
@@ -126,7 +126,7 @@ def descend(objective: Objective, x0: np.ndarray, goal: Goal) -> tuple[Point, in
 @np.errstate(all="ignore")
 def single_step(objective: Objective, point: Point, model: Quadratic) -> tuple[Point, np.ndarray]:
     """The best point that this model leads to, and the model's own step without any limit."""
-    if not (objective.free & ~objective.analytic.mask).any():
+    if not objective.searched.any():
         return objective.evaluate(point.x, Accuracy.FINE), np.zeros(len(model.gradient))
     steps = _Steps(objective, point, model)
     return (
@@ -198,7 +198,7 @@ def _is_hopeless(values: list[float], goal: Goal) -> bool:
 
 def _descend_by_gradient(objective: Objective, start: Point, goal: Goal) -> tuple[Point, int]:
     """For models too large for a Jacobian: L-BFGS-B on adjoint gradients."""
-    best, moving = start, objective.free & ~objective.analytic.mask
+    best, moving = start, objective.searched
     decade, size = objective.space.decade(start.x)[moving], max(1.0, abs(start.value))
 
     def value_and_gradient(scaled: np.ndarray) -> tuple[float, np.ndarray]:

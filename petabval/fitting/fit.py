@@ -1,13 +1,15 @@
-"""A fit: where each of its starts ended, and whether they agree."""
+"""A fit: where each of its starts ended, and whether independent searches agree."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from petabval.errors import ModelError, listing
+from petabval.fitting.prior import joint_prior
 from petabval.fitting.rules import FIT_RULES
 from petabval.simulate import Space
 
@@ -16,18 +18,22 @@ Values = dict[str, float]
 
 @dataclass(frozen=True)
 class Start:
-    kind: str  # nominal, centre, random, scattered or borrowed
+    kind: str  # where it came from: a guess, or a move from an earlier end
     x0: np.ndarray
     x: np.ndarray
     value: float  # of the objective; infinite if the start failed
     loglik: float
     gradients: int
     failure: str = ""
+    search: int = 0  # starts of one search descend from each other
+    misfit: float = 0.0  # the share of the data's variation that is left as a pattern
+    work: float = 0.0
 
 
 @dataclass(frozen=True)
 class Fit:
     starts: list[Start]  # best first
+    converged: bool
 
     @property
     def best(self) -> Start:
@@ -47,13 +53,8 @@ class Fit:
         return [s for s in self.starts if s.value <= self.best.value + margin and not self.failed]
 
     @property
-    def starts_at_best(self) -> int:
-        return len(self.within(FIT_RULES.same_optimum))
-
-    @property
-    def converged(self) -> bool:
-        """An optimiser's own exit flag proves nothing, so ask for the same value twice."""
-        return self.starts_at_best > 1
+    def searches_at_best(self) -> int:
+        return len({start.search for start in self.within(FIT_RULES.same_optimum)})
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,18 @@ class Estimate:
 
     values: Values
     converged: bool
+    at_bound: list[str]
 
     @classmethod
     def of(cls, fit: Fit, space: Space) -> "Estimate":
-        return cls(space.values(fit.best.x), fit.converged or not len(space))
+        held = on_bound(space, fit.best.x)
+        return cls(space.values(fit.best.x), fit.converged, list(compress(space.ids, held)))
+
+
+def on_bound(space: Space, x: np.ndarray) -> np.ndarray:
+    prior = joint_prior(space)
+    gaps = np.minimum(x - prior.lower, prior.upper - x) / space.decade(x)
+    return (gaps < FIT_RULES.on_bound) & (prior.lower < prior.upper)
 
 
 def require_success(fits: Mapping[str, Sequence[Fit]]) -> None:

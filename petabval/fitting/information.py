@@ -65,6 +65,10 @@ class Uncertainty:
         return (jacobian @ self.axes) ** 2 @ weights
 
     @property
+    def covariance(self) -> np.ndarray:
+        return self.axes / (1 + self.information) @ self.axes.T
+
+    @property
     def sd(self) -> np.ndarray:
         return np.sqrt(self.variance(np.eye(len(self.prior_sd))))
 

@@ -1,5 +1,6 @@
 """What a fit minimises: minus the log posterior, plus a weak pull to the prior's centre."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,7 +59,18 @@ class Objective:
         self.analytic = Analytic(self.predictor, self.noise, plain)
         half_width = np.maximum((self.prior.upper - self.prior.lower) / 2, 1e-150)
         self._centre = self.prior.centre
-        self._pull = 2 * FIT_RULES.pull / half_width**2 * (self.free & ~self.analytic.mask)
+        self._pull = 2 * FIT_RULES.pull / half_width**2 * self.searched
+
+    @property
+    def searched(self) -> np.ndarray:
+        """A mask of the free parameters that have no closed form."""
+        return self.free & ~self.analytic.mask
+
+    def pulled_to(self, target: np.ndarray, stiffness: np.ndarray) -> "Objective":
+        """With this pull in place of the weak one."""
+        pulled = copy.copy(self)
+        pulled._centre, pulled._pull = target, stiffness * self.searched
+        return pulled
 
     @cached_property
     def uses_adjoint(self) -> bool:

@@ -13,7 +13,7 @@ from petabval.simulate import Simulator, engine_for
 def prepare(problems: Sequence[Problem], context: Context) -> list[Shared[Simulator]]:
     """Remote workers compile for themselves, into their own cache, when they first need to."""
     simulators = [Shared(Simulator, problem) for problem in problems]
-    context.warm_up(partial(_import, "amici.sim.sundials", "petabval.fitting.pypesto_bridge"))
+    context.warm_up(partial(_import, "amici.sim.sundials", "petabval.fitting"))
     for simulator in simulators:
         if simulator.value.system.states:
             _compile(simulator.value, context)

@@ -33,14 +33,14 @@ class JointPrior:
             self._endless, np.clip(1, self.lower, self.upper), (self.lower + self.upper) / 2
         )
         self.sd = (self.upper - self.lower) / np.sqrt(12)
-        self._log_mass = np.zeros(len(space))
+        self.log_mass = np.zeros(len(space))  # of each prior within the bounds
         for index in np.flatnonzero(self.informative).tolist():
             prior = priors[index]
             assert prior is not None
             (below, centre, above), mass = self._quantiles(
                 index, prior, np.array([0.16, 0.5, 0.84])
             )
-            self._log_mass[index] = np.log(mass)
+            self.log_mass[index] = np.log(mass)
             self.centre[index], self.sd[index] = centre, (above - below) / 2
             parameter = space.parameters[index]
             lower, upper = parameter.support
@@ -74,7 +74,7 @@ class JointPrior:
         for indices, on_scale, distribution in self._groups:
             values = x if on_scale else self.space.linear(x)
             densities[..., indices] = distribution.logpdf(values[..., indices])
-        return densities - self._log_mass
+        return densities - self.log_mass
 
     def log_densities_on_scale(self, x: np.ndarray) -> np.ndarray:
         """The same priors as densities of the scaled values, for sampling and integrating."""

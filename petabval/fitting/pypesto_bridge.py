@@ -1,16 +1,21 @@
-"""The objective and the optimiser as pyPESTO's own kinds, and fits as pyPESTO results."""
+"""The objective for pyPESTO's optimisers, and fits as pyPESTO results."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pypesto
+import pypesto.optimize
+import pypesto.store
 from pypesto.C import FVAL, GRAD, HESS, MODE_FUN
-from pypesto.optimize import Optimizer
 
-from petabval.fitting.descent import Goal, descend
+from petabval.errors import InputError
+from petabval.fitting.fit import Values
 from petabval.fitting.objective import Objective
+from petabval.problem import LOG_FACTORS, Scales
 from petabval.simulate import Accuracy, SimulationError
 
 
@@ -53,21 +58,6 @@ class PestoObjective(pypesto.ObjectiveBase):
         return dict(parts[order] for order in sensi_orders)
 
 
-class TrustRegionOptimizer(Optimizer):
-    def __init__(self, goal: Goal) -> None:
-        super().__init__()
-        self.goal = goal
-
-    def is_least_squares(self) -> bool:
-        return False
-
-    def minimize(
-        self, problem: pypesto.Problem, x0: np.ndarray, id: str, **_: Any
-    ) -> pypesto.OptimizerResult:
-        point, jacobians = descend(problem.objective.inner, problem.get_full_vector(x0), self.goal)
-        return pypesto.OptimizerResult(id=id, x=point.x, fval=point.value, n_grad=jacobians)
-
-
 def pesto_problem(objective: Objective, x: np.ndarray) -> pypesto.Problem:
     """`x` gives the values of the parameters that are not free."""
     fixed = np.flatnonzero(~objective.free)
@@ -82,16 +72,9 @@ def pesto_problem(objective: Objective, x: np.ndarray) -> pypesto.Problem:
     )
 
 
-def minimize(
-    objective: Objective, x0: np.ndarray, goal: Goal, optimizer: Any = None
-) -> tuple[np.ndarray, int]:
-    """One start with pyPESTO, by our optimiser or the user's. Returns x and the gradients taken.
-
-    Whatever the optimiser raises is passed on.
-    """
-    if not objective.free.any():
-        return x0, 0
-    result = (optimizer or TrustRegionOptimizer(goal)).minimize(
+def minimize(objective: Objective, x0: np.ndarray, optimizer: Any) -> tuple[np.ndarray, int]:
+    """One start of a pyPESTO optimiser: x and the gradients taken. What it raises is passed on."""
+    result = optimizer.minimize(
         problem=pesto_problem(objective, x0),
         x0=x0[objective.free],
         id="0",
@@ -112,6 +95,39 @@ def pesto_result(objective: Objective, starts: Sequence[Any]) -> pypesto.Result:
         result.optimize_result.append(entry, sort=False)
     result.optimize_result.sort()
     return result
+
+
+def result_bytes(result: pypesto.Result) -> bytes:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "result.h5")
+        pypesto.store.write_result(result, path, optimize=True)
+        return path.read_bytes()
+
+
+def read_result(path: Path) -> pypesto.Result:
+    try:
+        result = pypesto.store.OptimizationResultHDF5Reader(path, with_history=False).read()
+        result.problem = pypesto.store.ProblemHDF5Reader(path).read()
+    except (OSError, KeyError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{path} is not a pyPESTO result with its problem and its optimisation ({error})."
+            " Save one with pypesto.store.write_result."
+        ) from None
+    return result
+
+
+def best_values(result: pypesto.Result, most: int) -> list[Values]:
+    """Of the best starts, on the linear scale."""
+    problem = result.problem
+    if problem is None:
+        raise InputError("The pyPESTO result has no problem, which names its parameters.")
+    scales = Scales(np.array([LOG_FACTORS[scale] for scale in problem.x_scales]))
+    ends = [end for end in result.optimize_result.list if end.x is not None]
+    ends = sorted((end for end in ends if np.isfinite(end.fval)), key=lambda end: end.fval)
+    return [
+        dict(zip(problem.x_names, scales.untransform(problem.get_full_vector(end.x)), strict=True))
+        for end in ends[:most]
+    ]
 
 
 class _Call(pypesto.engine.Task):

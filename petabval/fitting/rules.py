@@ -1,18 +1,31 @@
-"""The numbers that decide what a fit is taken to have shown."""
+"""The numbers that decide what a fit is taken to have shown, and what it may cost."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class FitRules:
-    # Two starts have reached one optimum if they differ by less than this in log-likelihood. It
-    # is well above the local search's own tolerance, and far below any test's threshold.
-    same_optimum: float = 0.3
+    # Two searches have reached one optimum if they differ by less than this in log-likelihood.
+    # A descent can stall half as far up a sloppy valley, and no test's threshold is as small.
+    same_optimum: float = 0.7
     # Training cannot tell a fit within this of the best from it: about a 95 % profile interval.
     as_good: float = 2.0
-    # Restarts around an optimum return to it, so a search that has only those goes on this long.
-    thorough_starts: int = 14
-    max_starts: int = 32  # unless the user asks for more
+    agreeing: int = 3  # independent searches, or all of them if there are two
+    # Searches also agree where a model has collapsed to a flat line. Such a fit leaves a pattern
+    # in more than this share of the data's variation,
+    plain_misfit: float = 0.1
+    # and is doubted until this many starts have failed to beat it, for each parameter of the ODE
+    # and in proportion to that share.
+    doubt: float = 20.0
+    # Where searches end at many optima there may be more. So a search goes on for this many
+    # further starts for each such parameter, times the share of searches that ended elsewhere.
+    patience: float = 5.0
+    # In seconds of solver work. A fold gets less, since there are several.
+    work: float = 60.0
+    fold_work: float = 20.0
+    fold_patience: float = 0.3  # and the fit to all the data checks it
+    least_starts: int = 8  # whatever they cost
+
     # Nominal values are usually a fit to all the data. Along a direction that the training data
     # leave flat, a fit would keep them, and so leak. A pull to the prior's centre stops that, and
     # costs this much for a parameter at its bound.
@@ -20,6 +33,13 @@ class FitRules:
     # A parameter is undetermined if it keeps more than this share of its prior's SD. Two
     # parameters of which only the product is known keep 0.7 each.
     undetermined: float = 0.4
+    on_bound: float = 1e-3  # in decades
+
+    level: float = 0.95  # of a profile interval
+    profile_work: float = 15.0  # for each side of each
+    # With a profile, a parameter is undetermined if its interval spans this many decades, or
+    # half as many and reaches a bound, or half its range.
+    wide: float = 2.0
 
 
 FIT_RULES = FitRules()

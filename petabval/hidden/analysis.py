@@ -101,7 +101,9 @@ def infer(
     facts = InputFacts(
         method=method,
         knots=len(model.augmented.spline.knots),
-        fit_converged=search.setup.fit_converged,
+        fit_converged=search.setup.estimate.converged,
+        estimates=search.setup.estimate.values,
+        at_bound=search.setup.estimate.at_bound,
         cut_short=search.cut_short,
     )
     with context.share() as share:

@@ -1,6 +1,6 @@
 """What a search for hidden inputs returns, and the rule that turns it into a finding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,11 @@ from petabval.problem import Problem
 class InputFacts:
     method: str
     knots: int
-    fit_converged: bool  # the one without inputs
     cut_short: bool
+    # Of the fit without inputs:
+    fit_converged: bool
+    estimates: dict[str, float] = field(default_factory=dict)
+    at_bound: list[str] = field(default_factory=list)
     # Of BDEN:
     converged: bool = True
     chains: int = 0

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from petabval.fitting import Estimate, Objective, Point, fit_as_it_is, objective_for, prepare
+from petabval.fitting import Estimate, Objective, Point, fit_all_data, objective_for, prepare
 from petabval.hidden.augment import Augmented, augment
 from petabval.hidden.floors import find_floors
 from petabval.hidden.posterior import InputModel
@@ -19,7 +19,7 @@ _HEADROOM = 4
 @dataclass(frozen=True)
 class Setup:
     model: Shared[InputModel]
-    fit_converged: bool
+    estimate: Estimate  # without inputs
     starts: list[np.ndarray]  # in the augmented problem: the best fit, then the nominal values
 
 
@@ -34,16 +34,17 @@ def set_up(
     (simulator,) = prepare([augment(problem, spline, states).without_inputs()], context)
     shared, space = objective_for(simulator), simulator.value.space
     if known is None:
-        fit = fit_as_it_is(shared, context)
+        with context.share(1 / 3):
+            fit = fit_all_data(shared, context)
         x, known = fit.best.x, Estimate.of(fit, space)
     else:
         x = space.vector(known.values, shared.value.prior.centre)
     sizes = state_sizes(problem.system, Trajectories(simulator.value, spline.grid)(x))
-    return model_for_fit(augment(problem, spline, states, sizes), shared.value, x, known.converged)
+    return model_for_fit(augment(problem, spline, states, sizes), shared.value, x, known)
 
 
 def model_for_fit(
-    augmented: Augmented, objective: Objective, x: np.ndarray, converged: bool
+    augmented: Augmented, objective: Objective, x: np.ndarray, estimate: Estimate
 ) -> Setup:
     """`objective` and its fit `x` are those of the problem without inputs."""
     exact = objective.evaluate(x, Accuracy.FINE, profile=False)
@@ -57,7 +58,7 @@ def model_for_fit(
     best = space.vector(objective.space.values(x), space.nominal)
     nominal = np.where(np.isnan(space.nominal), best, space.nominal)
     is_same = np.allclose(best, nominal, atol=0.05 * space.decade(best))
-    return Setup(model, converged, [best] if is_same else [best, nominal])
+    return Setup(model, estimate, [best] if is_same else [best, nominal])
 
 
 def loosest_accuracy(objective: Objective, exact: Point) -> Accuracy:

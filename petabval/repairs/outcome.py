@@ -1,7 +1,7 @@
 """What a repair returns, and the rule that turns its steps into findings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -15,8 +15,11 @@ class StepFacts:
     chi2: float  # before the step's edit
     candidates: int
     threshold: float
-    fit_converged: bool
     cut_short: bool
+    # Of the fit before it:
+    fit_converged: bool
+    estimates: dict[str, float] = field(default_factory=dict)
+    at_bound: list[str] = field(default_factory=list)
     inputs: list[str]  # the states on which free-form inputs improve the fit
     inputs_untested: str = ""  # the message of the error that kept them from being tried
     outside_state: str | None = None

@@ -15,7 +15,6 @@ class RepairRules:
     # This many edits go on to cross-validation, and any that tie with the first,
     always_confirmed: int = 3
     most_confirmed: int = 6  # up to this many, since each costs a cross-validation.
-    confirming_starts: int = 4  # few, since each fold also starts from the full fit
 
     # The cause is outside the model if a free-form input has these log posterior odds,
     decisive_input: float = 5.0

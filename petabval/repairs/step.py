@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from petabval.errors import InputError
-from petabval.fitting import Estimate, fit_as_it_is, objective_for, prepare
+from petabval.fitting import Estimate, fit_all_data, objective_for, prepare
 from petabval.hidden import InputSearch, search_inputs
 from petabval.problem import Problem
 from petabval.repairs.edits import Applied, Edit, apply_edit, side_text
@@ -55,7 +55,8 @@ def repair_step(
     )
     with context.share() as whole:
         if estimate is None:
-            fit = fit_as_it_is(objective_for(unedited), context)
+            with context.share(1 / 3):
+                fit = fit_all_data(objective_for(unedited), context)
             estimate = Estimate.of(fit, unedited.value.space)
         inputs = inputs or _search_inputs(problem, estimate, context)
         clues = Clues({}, None) if isinstance(inputs, str) else read_clues(inputs)
@@ -85,6 +86,8 @@ def repair_step(
         candidates=len(levels),
         threshold=shortlist.threshold,
         fit_converged=estimate.converged,
+        estimates=estimate.values,
+        at_bound=estimate.at_bound,
         cut_short=whole.was_cut_short or (not isinstance(inputs, str) and inputs.cut_short),
         inputs=list(clues.directions),
         inputs_untested=inputs if isinstance(inputs, str) else "",

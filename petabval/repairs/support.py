@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from petabval.fitting import prepare
+from petabval.fitting import Fit, Start, prepare
 from petabval.problem import Problem
 from petabval.repairs.edits import Edit
 from petabval.repairs.outside import FreeForm, is_outside
@@ -60,13 +60,17 @@ def _confirm(
     layout: Layout,
     context: Context,
 ) -> dict[Edit | None, float]:
-    """Each edit's gain in held-out log-likelihood. Every model may start from its own full fit."""
+    """Each edit's gain in held-out log-likelihood."""
+    refits = [original, *contenders]
     problems = [
-        supermodel.as_problem(f"model{i}", r.x, r.free)
-        for i, r in enumerate([original, *contenders])
+        supermodel.as_problem(f"model{i}", supermodel.unfitted(r.x), r.free)
+        for i, r in enumerate(refits)
     ]
-    simulators = prepare(problems, context)
-    outcomes = run_folds(simulators, layout.folds, context, REPAIR_RULES.confirming_starts)
+    full_fits = [
+        Fit([Start("refit", r.x[r.free], r.x[r.free], -r.loglik, r.loglik, 0)], converged=False)
+        for r in refits
+    ]
+    outcomes = run_folds(prepare(problems, context), layout.folds, context, full_fits)
     scoring, gains = Scoring(problems, layout.folds, outcomes), {}
     for model, refit in enumerate(contenders, 1):
         # A prediction that rests on an undetermined parameter tests neither model.

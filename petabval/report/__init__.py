@@ -3,6 +3,7 @@
 from petabval.report.page import Page, summary_html, summary_text
 from petabval.report.provenance import Provenance, describe_budget, describe_failures
 from petabval.report.verdicts.check import check_verdict
+from petabval.report.verdicts.fit import fit_verdict
 from petabval.report.verdicts.hidden import hidden_verdict, states_table
 from petabval.report.verdicts.repair import repair_verdict, repairs_table
 from petabval.report.verdicts.splits import describe_split, folds_table
@@ -28,6 +29,7 @@ __all__ = [
     "describe_failures",
     "describe_search",
     "describe_split",
+    "fit_verdict",
     "folds_table",
     "hidden_study_table",
     "hidden_study_verdict",

@@ -4,7 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from petabval.errors import listing
+from petabval.fitting import GAUSS_NEWTON, LBFGSB
 from petabval.report.page import Page
+
+_OWN = {
+    GAUSS_NEWTON: "petabval's trust-region Gauss-Newton method",
+    LBFGSB: "SciPy's L-BFGS-B on adjoint gradients",
+}
 
 
 @dataclass(frozen=True)
@@ -13,15 +19,22 @@ class Provenance:
     seed: int
     warnings: Sequence[str]
     failures: Mapping[str, int]  # starts of fits, by cause
+    optimizers: Sequence[str]  # the local searches that ran
 
     def added_to(self, page: Page) -> Page:
         versions = self.versions
         software = (
             f"The analysis used petabval {versions['petabval']} with seed {self.seed}, on"
             " problems in PEtab format (Schmiester et al. 2021), simulated with AMICI"
-            f" {versions['amici']} (Fröhlich et al. 2021) and fitted through pyPESTO"
-            f" {versions['pypesto']} (Schälte et al. 2023)."
+            f" {versions['amici']} (Fröhlich et al. 2021)."
         )
+        if self.optimizers:
+            theirs = f"of pyPESTO {versions['pypesto']} (Schälte et al. 2023)"
+            names = (_OWN.get(name, f"the {name} {theirs}") for name in self.optimizers)
+            software += (
+                " Fits were sought by basin hopping from independent starts, with"
+                f" {' or '.join(names)} as the local search."
+            )
         used = ", ".join(f"{name} {number}" for name, number in versions.items())
         return replace(
             page,

@@ -1,6 +1,7 @@
 """The public result classes, their files, and the migration of older ones."""
 
 from petabval.results.diagnoses import Check, HiddenInputs, Repair
+from petabval.results.fit import Fit
 from petabval.results.result import PathLike, Result, finished_record
 from petabval.results.split import CrossValidation, Split
 from petabval.results.studies import CvStudy, HiddenStudy, RepairStudy, Study
@@ -9,6 +10,7 @@ __all__ = [
     "Check",
     "CrossValidation",
     "CvStudy",
+    "Fit",
     "HiddenInputs",
     "HiddenStudy",
     "PathLike",

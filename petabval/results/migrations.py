@@ -26,9 +26,10 @@ def migrate(record: Record, tables: Tables) -> None:
 def _from_format_1(record: Record, tables: Tables) -> None:
     """It has no findings, so they are made from what it says of how each search ended."""
     cut_short = any(text.startswith("The time budget") for text in record["warnings"])
-    record |= {"failures": {}, "rules": {}}
+    record |= {"failures": {}, "rules": {}, "optimizers": []}
     match record["command"]:
         case "cv":
+            _add_full_fits(tables)
             record["findings"] = findings_record(_validation(record, tables, cut_short))
         case "hidden":
             record["hidden"]["cut_short"] = cut_short
@@ -57,6 +58,21 @@ def _from_format_1(record: Record, tables: Tables) -> None:
             tables["cases"]["found"] = tables["summary"]["found"] = np.nan
         case "study cv":
             tables["cases"]["recommended"] = tables["summary"]["recommended"] = np.nan
+
+
+def _add_full_fits(tables: Tables) -> None:
+    """It kept their starts alone, and called a fit converged if any two agreed."""
+    starts = tables["starts"]
+    starts["search"] = starts.groupby(["model", "fold"]).cumcount()
+    fits = starts[starts["fold"] == "all"].groupby("model", sort=False)
+    agreeing = fits["value"].agg(lambda values: (values <= values.min() + 0.3).sum())
+    ranking = tables["ranking"].set_index("model")
+    summary = {"loglik": fits["loglik"].first(), "objective": np.nan, "converged": agreeing > 1}
+    summary |= {"starts": fits.size(), "aic": ranking["aic"], "bic": ranking["bic"]}
+    summary |= {"searches": np.nan, "searches_at_best": np.nan}
+    tables["summary"] = pd.DataFrame(summary).rename_axis("model").reset_index()
+    tables["full_estimates"] = tables["estimates"].drop(columns="fold").iloc[:0]
+    tables["fit"] = tables["predictions"][["model", "simulation", "sigma"]].iloc[:0]
 
 
 def _validation(record: Record, tables: Tables, cut_short: bool) -> list[Finding]:

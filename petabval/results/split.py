@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from petabval.fitting import Objective
+from petabval.fitting import ALL_DATA, Objective
 from petabval.report import Page, folds_table, ranking_table, validation_verdict
 from petabval.results.records import findings_record, read_findings
 from petabval.results.result import Result, problem_files
 from petabval.runtime import Record
 from petabval.simulate import Simulator
 from petabval.splits import Folds
-from petabval.validation import ALL_DATA, Validation, ValidationFacts, ValidationRules
+from petabval.validation import Validation, ValidationFacts, ValidationRules
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -45,6 +45,8 @@ class CrossValidation(Split, Validation):
     ----------
     ranking, scores, predictions, separation, estimates, adequacy, starts
         The tables, with the columns of the saved files.
+    summary, full_estimates, fit
+        Those of each model's fit to all the data.
     findings
         Each model's misfit, and its comparison with the top one.
     recommended

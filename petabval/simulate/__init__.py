@@ -4,7 +4,7 @@ AMICI only integrates. Initial values, conditions and observables are evaluated 
 one compiled model serves every fold and every table, in both PEtab formats.
 """
 
-from petabval.simulate.engine import Accuracy, SimulationError, engine_for, steps_taken
+from petabval.simulate.engine import Accuracy, SimulationError, engine_for, steps_taken, work_done
 from petabval.simulate.predictor import Predictor, Solution
 from petabval.simulate.simulator import Simulator
 from petabval.simulate.space import Space
@@ -21,4 +21,5 @@ __all__ = [
     "engine_for",
     "state_sizes",
     "steps_taken",
+    "work_done",
 ]

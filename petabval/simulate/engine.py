@@ -13,6 +13,7 @@ from petabval.simulate.cache import load_module
 from petabval.simulate.kernel import FAR, Kernel
 
 _MAX_SECONDS = 120.0  # a last resort: the step limit, which is reproducible, comes first
+_ADJOINT_DIRECTIONS = 10  # the forward sensitivities that cost as much
 
 
 class SimulationError(RuntimeError):
@@ -151,14 +152,14 @@ class Engine:
         seed[:, self._own] = sx0
         self._model.set_unscaled_initial_state_sensitivities(seed.ravel().tolist())
 
-    def _run(self, solver: Any, data: Any = None) -> Any:
+    def _run(self, solver: Any, directions: int = 0, data: Any = None) -> Any:
         # The Python wrapper around this call logs each of a failed solve's warnings, which takes
         # several times as long as the solve, and adds 15 % to a small one that succeeds.
         result = self._amici.amici.run_simulation(solver.get(), data, self._model.get())
         # A failed run does not report its steps, and most have run to the limit.
-        _local.steps = steps_taken() + (
-            solver.get_max_steps() if result.status else result.numsteps.back()
-        )
+        steps = solver.get_max_steps() if result.status else result.numsteps.back()
+        _local.steps = steps_taken() + steps
+        _local.work = work_done() + _reckon(steps, self._n, directions)
         if result.status != 0:
             # A failed run still returns arrays, some of them zeros that look like a fit.
             at_limit = result.status == self._amici.AMICI_TOO_MUCH_WORK
@@ -215,7 +216,7 @@ class Engine:
         """As (time, shift, state)."""
         self._prepare(moment, times, shifts)
         self._seed(shifts.indices, sx0)
-        result = self._run(self._solver(tolerance, "forward"))
+        result = self._run(self._solver(tolerance, "forward"), len(sx0))
         return self._finite(result.sx).reshape(len(times), len(sx0), -1)[..., self._own]
 
     def _finite(self, vector: Any) -> np.ndarray:
@@ -265,7 +266,7 @@ class Engine:
         data.t_start = float(moment[-1])  # it overrides the model's own
         data.set_measurements((outputs - variance * slopes).ravel().tolist())
         data.set_noise_scales(float(np.sqrt(variance)))
-        result = self._run(solver, data)
+        result = self._run(solver, _ADJOINT_DIRECTIONS, data)
         return -scale * self._array(result.sllh)
 
 
@@ -275,6 +276,17 @@ _local = threading.local()  # an AMICI model holds the state of its run
 def steps_taken() -> int:
     """The solver's steps in this thread so far: a measure of work that no clock disturbs."""
     return int(getattr(_local, "steps", 0))
+
+
+def work_done() -> int:
+    """The same, in the microseconds that it takes on a usual core."""
+    return int(getattr(_local, "work", 0))
+
+
+def _reckon(steps: int, states: int, directions: int) -> int:
+    """Whole numbers, so that a difference does not depend on what a worker has done before."""
+    per_step = 0.9 + 0.04 * states + directions * (0.55 + 0.027 * states)
+    return round((1000 if directions else 400) + steps * per_step)
 
 
 def engine_for(kernel: Kernel, announce: Callable[[str], None] = lambda _: None) -> Engine:

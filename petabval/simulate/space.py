@@ -26,6 +26,7 @@ class Space:
         )
         lower = np.where(np.isinf(lower), -_FAR * np.maximum(1, -upper), lower)
         lower = np.where(self.logarithmic & (lower == 0), np.minimum(upper, 1) / _FAR, lower)
+        self._bounds = lower, upper
         self.lower, self.upper = self.scaled(lower), self.scaled(upper)
         self.nominal = self.scaled(np.clip(nominal, lower, upper))  # NaN where there is none
 
@@ -37,6 +38,10 @@ class Space:
 
     def linear(self, x: np.ndarray) -> np.ndarray:
         return self._scales.untransform(x)
+
+    def within_bounds(self, x: np.ndarray) -> np.ndarray:
+        """The linear values, which rounding would otherwise take past a bound."""
+        return np.clip(self.linear(x), *self._bounds)
 
     def slope(self, x: np.ndarray) -> np.ndarray:
         """The derivative of the linear value by the scaled one."""
@@ -51,7 +56,7 @@ class Space:
         return np.maximum(step, 1e-300)
 
     def values(self, x: np.ndarray) -> dict[str, float]:
-        return dict(zip(self.ids, self.linear(x).tolist(), strict=True))
+        return dict(zip(self.ids, self.within_bounds(x).tolist(), strict=True))
 
     def vector(self, values: Mapping[str, float], default: np.ndarray) -> np.ndarray:
         """Linear values by id, as a vector within the bounds."""

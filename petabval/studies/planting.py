@@ -10,7 +10,8 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from petabval.errors import require_at_least
-from petabval.fitting import Estimate, fit_rivals, objective_for, prepare
+from petabval.fitting import ALL_DATA, Estimate, fit_rivals, objective_for, prepare
+from petabval.fitting import Effort as FitEffort
 from petabval.hidden import (
     Answer,
     Augmented,
@@ -183,12 +184,13 @@ class Case:
             self.subject.augmented, problem=self.applied_to(self.subject.augmented.problem)
         )
         objective = objective_for(Shared(Simulator, augmented.without_inputs()))
-        context = Context(starts=4 if self.options.estimate else 1)
-        (fit,) = context.run("", fit_rivals([objective], context))
+        context = Context()
+        effort = FitEffort(None if self.options.estimate else 1)
+        (fit,) = context.run("", fit_rivals([objective], context, ALL_DATA, effort))
         if fit.failed:
             raise SimulationError("the model cannot be simulated at the wrong parameters")
-        converged = Estimate.of(fit, objective.value.space).converged
-        setup = model_for_fit(augmented, objective.value, fit.best.x, converged)
+        estimate = Estimate.of(fit, objective.value.space)
+        setup = model_for_fit(augmented, objective.value, fit.best.x, estimate)
         modes = context.run("", find_modes(setup.model, setup.starts, self._effort.width))
         return InputSearch(self.subject.problem, setup, modes, cut_short=False)
 

@@ -187,7 +187,7 @@ def _run_case(
     shortlist = context.run("", search_edits([screen], world.levels))
     layout = confirmation_layout(StratifiedSplit(seed=options.seed), supermodel.problem)
     support = weigh(supermodel, shortlist, read_clues(case.search).single, layout, context)
-    advised = support.edits[0].edit if support.edits and setup.fit_converged else None
+    advised = support.edits[0].edit if support.edits and setup.estimate.converged else None
     refits = [
         (pairs_of(network, r.edit), shortlist.evidence(r), str(r.edit))
         for r in shortlist.refits

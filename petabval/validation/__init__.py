@@ -10,10 +10,8 @@ from petabval.validation.model_space import ModelSpace, is_model_space
 from petabval.validation.outcome import Validation, ValidationFacts
 from petabval.validation.rules import VALIDATION_RULES, ValidationRules
 from petabval.validation.scoring import Scoring
-from petabval.validation.tables import ALL_DATA
 
 __all__ = [
-    "ALL_DATA",
     "COVERAGE",
     "GAIN",
     "LACK_OF_FIT",

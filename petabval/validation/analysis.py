@@ -35,6 +35,7 @@ def validate(
         estimates=tables.estimates(scoring),
         adequacy=ranking.checks,
         starts=tables.starts(scoring),
+        **tables.full_fit_tables(scoring),
         facts=ValidationFacts(layout.by, approximate, ranking.over_conditions),
         rules=VALIDATION_RULES,
         findings=ranking.findings,

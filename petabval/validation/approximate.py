@@ -32,5 +32,7 @@ def approximate_fold(
     ):
         point, gradients = descend(train, point.x, Goal(begin_roughly=False))
         kind, point = "refit", train.evaluate(point.x, Accuracy.FINE)
-    fit = Fit([Start(kind, start.x, point.x, point.value, point.loglik, gradients)])
+    fit = Fit(
+        [Start(kind, start.x, point.x, point.value, point.loglik, gradients)], converged=False
+    )
     return fit, predict_held_out(training, test_rows, [point.x], own if kind == "step" else None)

@@ -1,16 +1,19 @@
 """Fit every model in every fold, and to all the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from petabval.fitting import (
+    ALL_DATA,
     FIT_RULES,
     TYPICAL_TASKS,
+    Effort,
     Fit,
     Objective,
+    effort_for,
     fit_rivals,
     objective_for,
     standardised_jacobians,
@@ -41,24 +44,30 @@ def run_folds(
     simulators: Sequence[Shared[Simulator]],
     folds: Sequence[Fold],
     context: Context,
-    starts: int | None = None,
+    full_fits: Sequence[Fit] | None = None,
 ) -> list[ModelOutcome]:
-    """A fold sees its own training rows and nothing else: no other fold, and not the full fit."""
+    """A fold sees its own training rows and nothing else: no other fold, and not the full fit.
+
+    That is made afterwards, unless `full_fits` has it.
+    """
     training = [
         [objective_for(simulator, fold.train_rows) for simulator in simulators] for fold in folds
     ]
+    n_fits, wholes = len(simulators) * (len(folds) + 1), list(map(objective_for, simulators))
+    effort = effort_for(context, FIT_RULES.fold_work, n_fits)
+    effort = replace(effort, patience=FIT_RULES.fold_patience)
     plans = [
-        fit_and_predict(own, fold, context, starts)
+        fit_and_predict(own, fold, context, effort)
         for own, fold in zip(training, folds, strict=True)
     ]
-    expected = len(folds) * len(simulators) * (context.starts or starts or TYPICAL_TASKS)
+    expected = len(folds) * len(simulators) * (context.starts or TYPICAL_TASKS)
     by_fold = context.drive("Fitting the folds", plans, expected)
-    wholes = [objective_for(simulator) for simulator in simulators]
-    known = [
-        [whole.value.free_values(held[m].x) for _, held in by_fold[: VALIDATION_RULES.alternatives]]
-        for m, whole in enumerate(wholes)
-    ]
-    full_fits = context.run("Fitting all data", fit_rivals(wholes, context, "all", known, starts))
+    if full_fits is None:
+        near = by_fold[: VALIDATION_RULES.alternatives]
+        known = [[w.value.free_values(held[m].x) for _, held in near] for m, w in enumerate(wholes)]
+        effort = effort_for(context, FIT_RULES.work, n_fits)
+        plan = fit_rivals(wholes, context, ALL_DATA, effort, known)
+        full_fits = context.run("Fitting all data", plan)
     outcomes = []
     for m, (whole, full_fit) in enumerate(zip(wholes, full_fits, strict=True)):
         own_folds = [
@@ -74,9 +83,9 @@ def run_folds(
 
 
 def fit_and_predict(
-    training: Sequence[Shared[Objective]], fold: Fold, context: Context, starts: int | None = None
+    training: Sequence[Shared[Objective]], fold: Fold, context: Context, effort: Effort
 ) -> Plan[tuple[list[Fit], list[HeldOut]]]:
-    fits = yield from fit_rivals(training, context, fold.name, starts=starts)
+    fits = yield from fit_rivals(training, context, fold.name, effort)
     tasks = {
         m: partial(predict_held_out, training[m], fold.test_rows, _as_good(fit))
         for m, fit in enumerate(fits)
@@ -109,7 +118,7 @@ def approximate_folds(
     context: Context,
 ) -> list[ModelOutcome]:
     wholes = [objective_for(simulator) for simulator in simulators]
-    plan = fit_rivals(wholes, context, "all")
+    plan = fit_rivals(wholes, context, ALL_DATA, effort_for(context, FIT_RULES.work, len(wholes)))
     full_fits = context.run(
         "Fitting all data", plan, len(wholes) * (context.starts or TYPICAL_TASKS)
     )

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from petabval.findings import Finding, Question
-from petabval.fitting import Estimate, Fit, Start
+from petabval.fitting import ALL_DATA, Estimate, Fit, Start, read_starts
 from petabval.simulate import Space
 from petabval.splits import Folds
 from petabval.validation.rules import ValidationRules
-from petabval.validation.tables import ALL_DATA
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,10 @@ class Validation(Folds):
     estimates: pd.DataFrame
     adequacy: pd.DataFrame
     starts: pd.DataFrame
+    # Of the fits to all the data:
+    summary: pd.DataFrame
+    full_estimates: pd.DataFrame
+    fit: pd.DataFrame
     facts: ValidationFacts
     rules: ValidationRules
     findings: list[Finding]  # for each model its misfit, and for all but the top its comparison
@@ -46,14 +48,7 @@ class Validation(Folds):
         rows = self.starts[(self.starts["model"] == model) & (self.starts["fold"] == fold)]
         if rows.empty:
             raise KeyError(f"There is no fit of model {model!r} in fold {fold!r}.")
-
-        def vector(cell: str) -> np.ndarray:
-            return np.array(cell.split(";") if cell else [], dtype=float)
-
-        return [
-            Start(r.kind, vector(r.x0), vector(r.x), r.value, r.loglik, r.gradients)
-            for r in rows.itertuples()
-        ]
+        return read_starts(rows)
 
     def full_fit(self, model: str) -> dict[str, float]:
         """The model's estimates from all the data, by id, on the linear scale."""
@@ -61,4 +56,5 @@ class Validation(Folds):
 
     def estimate(self, model: str) -> Estimate:
         space = Space(self.models[model].design.estimated)
-        return Estimate.of(Fit(self.fitted_starts(model)), space)
+        converged = bool(self.summary.set_index("model")["converged"][model])
+        return Estimate.of(Fit(self.fitted_starts(model), converged), space)

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict, dataclass
 
-import numpy as np
 import pandas as pd
 
 from petabval.findings import Finding, Question, Reason, Status
+from petabval.fitting import summary_row
 from petabval.validation.adequacy import assess
 from petabval.validation.comparison import compare, comparison_blocks, recommend
 from petabval.validation.scoring import Scoring
@@ -42,7 +42,7 @@ def rank(scoring: Scoring, *, cut_short: bool) -> Ranking:
         doubt = unfinished or adequacy.doubt
         findings.append(Finding.of(Question.MISFIT, name, found=adequacy.is_poor, doubt=doubt))
         checks += [{"model": name, **asdict(check)} for check in adequacy.checks]
-        loglik = outcome.full_fit.best.loglik
+        whole = summary_row(outcome.whole, outcome.full_fit)
         table.append(
             {
                 "model": name,
@@ -53,8 +53,8 @@ def rank(scoring: Scoring, *, cut_short: bool) -> Ranking:
                 "verdict": verdict,
                 "recommended": m == recommended,
                 "adequacy": ADEQUACY[findings[-1].status],
-                "aic": 2 * sizes[m] - 2 * loglik,
-                "bic": sizes[m] * np.log(len(outcome.whole.rows)) - 2 * loglik,
+                "aic": whole["aic"],
+                "bic": whole["bic"],
                 "parameters": sizes[m],
             }
         )

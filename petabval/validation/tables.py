@@ -1,15 +1,22 @@
 """The tables of a cross-validation, other than its ranking."""
 
-from dataclasses import asdict
+from collections.abc import Mapping
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from petabval.fitting import (
+    ALL_DATA,
+    estimates_table,
+    simulations_table,
+    starts_table,
+    summary_row,
+    undetermined_by_curvature,
+)
 from petabval.validation.measures import percentage_errors, separations
 from petabval.validation.scoring import Scoring
-
-ALL_DATA = "all"  # the fold name of the fit to all the data
 
 
 def fold_scores(scoring: Scoring) -> pd.DataFrame:
@@ -27,7 +34,7 @@ def fold_scores(scoring: Scoring) -> pd.DataFrame:
             rows.append(
                 {"model": problem.name, "fold": fold.name, "train_loglik": own.fit.best.loglik}
                 | {"test_loglik": total, "pe": errors.mean(), "starts": len(own.fit.starts)}
-                | {"starts_at_best": own.fit.starts_at_best, "converged": own.converged}
+                | {"starts_at_best": own.fit.searches_at_best, "converged": own.converged}
                 | {
                     "test_loglik_spread": float(np.ptp([total, *others])),
                     "failed_rows": int(np.isnan(held.y).sum()),
@@ -59,8 +66,7 @@ def predictions(scoring: Scoring) -> pd.DataFrame:
             )
         )
         parts.append(pd.concat([pd.DataFrame(head), own, pd.DataFrame(added)], axis=1))
-    table = pd.concat(parts, ignore_index=True)
-    return table.fillna(dict.fromkeys(table.select_dtypes(exclude=["number", "bool"]), ""))
+    return _without_gaps(pd.concat(parts, ignore_index=True))
 
 
 def separation(scoring: Scoring) -> pd.DataFrame:
@@ -98,16 +104,31 @@ def estimates(scoring: Scoring) -> pd.DataFrame:
 
 
 def starts(scoring: Scoring) -> pd.DataFrame:
-    """Vectors are on the parameters' own scales, in the order of the parameter table."""
-    rows = []
+    parts = {}
     for problem, outcome in zip(scoring.problems, scoring.outcomes, strict=True):
-        fits = {f.name: own.fit for f, own in zip(scoring.folds, outcome.folds, strict=True)} | {
-            ALL_DATA: outcome.full_fit
-        }
-        rows += [
-            {"model": problem.name, "fold": name, **asdict(start)}
-            | {key: ";".join(map(str, getattr(start, key))) for key in ("x0", "x")}
-            for name, fit in fits.items()
-            for start in fit.starts
-        ]
-    return pd.DataFrame(rows)[["model", "fold", "kind", "value", "loglik", "gradients", "x0", "x"]]
+        for fold, own in zip(scoring.folds, outcome.folds, strict=True):
+            parts[problem.name, fold.name] = starts_table(own.fit)
+        parts[problem.name, ALL_DATA] = starts_table(outcome.full_fit)
+    return _stacked(parts, ["model", "fold"])
+
+
+def full_fit_tables(scoring: Scoring) -> dict[str, pd.DataFrame]:
+    """Those of `fit` without the profiles, for each model."""
+    summaries, values, simulations = {}, {}, {}
+    for problem, outcome in zip(scoring.problems, scoring.outcomes, strict=True):
+        name, whole, x = problem.name, outcome.whole, outcome.full_fit.best.x
+        summaries[name] = pd.DataFrame([summary_row(whole, outcome.full_fit)])
+        values[name] = estimates_table(whole, x, undetermined_by_curvature(whole, x))
+        simulations[name] = simulations_table(whole, x)
+    parts = {"summary": summaries, "full_estimates": values, "fit": simulations}
+    return {name: _stacked(own, ["model"]) for name, own in parts.items()}
+
+
+def _stacked(parts: Mapping[Any, pd.DataFrame], keys: list[str]) -> pd.DataFrame:
+    table = pd.concat(parts, names=keys).reset_index(keys).reset_index(drop=True)
+    return _without_gaps(table)
+
+
+def _without_gaps(table: pd.DataFrame) -> pd.DataFrame:
+    """Rivals need not have the same optional columns."""
+    return table.fillna(dict.fromkeys(table.select_dtypes(exclude=["number", "bool"]), ""))

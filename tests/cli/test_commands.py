@@ -17,7 +17,7 @@ from distributed import LocalCluster
 
 import petabval as pv
 from petabval.cli import main
-from petabval.fitting import multistart
+from petabval.fitting import attempt
 from petabval.runtime import write_bytes
 
 COLUMNS = {
@@ -197,20 +197,20 @@ def test_a_full_disk_loses_no_fit(long_run, tmp_path, monkeypatch, capsys):
         patch.setattr("petabval.runtime.directory.write_bytes", full)
         assert petabval(*arguments, "--out", tmp_path, "--jobs", 1) == 1
     assert re.search("The disk is full.*the same command resumes", capsys.readouterr().err)
-    monkeypatch.setattr("petabval.fitting.multistart.local_fit", None)  # any new fit would fail
+    monkeypatch.setattr("petabval.fitting.attempt.local_fit", None)  # any new fit would fail
     assert petabval(*arguments, "--out", tmp_path, "--jobs", 1) == 0
     assert tables(tmp_path) == expected
 
 
 def interrupt_after(fits, patch):
-    calls, local_fit = count(), multistart.local_fit
+    calls, local_fit = count(), attempt.local_fit
 
     def fit(*args, **kwargs):
         if next(calls) == fits:
             raise KeyboardInterrupt
         return local_fit(*args, **kwargs)
 
-    patch.setattr(multistart, "local_fit", fit)
+    patch.setattr(attempt, "local_fit", fit)
 
 
 def test_an_interrupted_overwrite_keeps_the_old_result_and_resumes(long_run, tmp_path, monkeypatch):
@@ -265,7 +265,7 @@ def test_a_repeated_command_makes_a_deleted_report_again(short_run, tmp_path, mo
     out = shutil.copytree(original, tmp_path / "out")
     (out / "report.html").unlink()
     (out / "figures/folds.svg").write_text("mine")
-    monkeypatch.setattr(multistart, "local_fit", None)  # any new fit would fail
+    monkeypatch.setattr(attempt, "local_fit", None)  # any new fit would fail
     assert petabval(*arguments, "--out", out) == 0
     assert (out / "report.html").read_bytes() == (original / "report.html").read_bytes()
     assert (out / "figures/folds.svg").read_text() == "mine"

@@ -7,16 +7,15 @@ from builder import parameter
 from scipy import optimize, stats
 
 import petabval as pv
-from petabval.fitting import FIT_RULES, fit_rivals, objective_for
+from petabval.fitting import FIT_RULES, fit_all_data, objective_for
 from petabval.problem import load_problem
 from petabval.runtime import Context, Shared
-from petabval.runtime.runner import Runner
 from petabval.simulate import Simulator
 
 
 def fit(source, **effort):
     objective = objective_for(Shared(Simulator, load_problem(source)))
-    (result,) = Runner().run("", fit_rivals([objective], Context(**effort)))
+    result = fit_all_data(objective, Context(**effort))
     return result, objective.value.space.values(result.best.x)
 
 
@@ -137,7 +136,7 @@ def test_a_model_that_never_simulates_is_not_recommended(tmp_path):
 def test_starts_are_added_until_the_best_repeats(tmp_path):
     result, _ = fit(toys.chain(tmp_path / "p.yaml"))
     assert result.converged
-    assert len(result.starts) < FIT_RULES.max_starts
+    assert len(result.starts) == FIT_RULES.least_starts
     assert not fit(toys.chain(tmp_path / "p.yaml"), starts=1)[0].converged
 
 

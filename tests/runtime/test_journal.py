@@ -62,7 +62,7 @@ def test_what_is_not_data_cannot_be_recorded(value):
         ["dataclass", "this", "s", {}],
         ["dataclass", "petabval.runtime.files", "write_text", {"path": "ran", "text": ""}],
         ["dataclass", "petabval.runtime.journal", "Journal", {"path": "ran"}],
-        ["dataclass", "petabval.fitting.multistart", "Fit", {"starts": None, "best": 1}],
+        ["dataclass", "petabval.fitting.fit", "Fit", {"starts": None, "best": 1}],
         ["array", "O", [1], "C", "AAAAAAAAAAA="],
     ],
 )

@@ -11,6 +11,7 @@ from petabval.errors import listing
 from petabval.report.page import Page, Plot, Section
 from petabval.report.pages.series import series_plots
 from petabval.report.plots.charts import dot_chart, fold_chart
+from petabval.report.verdicts.fit import describe_bounds
 from petabval.report.verdicts.validation import describe_adequacy, ranking_table, validation_verdict
 from petabval.validation import Validation
 
@@ -38,6 +39,7 @@ def validation_page(result: Validation, split_notes: Sequence[str]) -> Page:
             [describe_adequacy(result, name) for name in names],
             result.adequacy.drop(columns="finding"),
         ),
+        _full_fits(result, names),
         Section("Folds", (), result.scores, [_layout(result)]),
         Section(
             "Estimates across folds",
@@ -72,11 +74,9 @@ def _trust(result: Validation) -> list[str]:
             " of time. The verdict covers these experiments only."
         )
     if open_fits := [f"{r.model} in {r.fold}" for r in scores.itertuples() if not r.converged]:
-        sentences.append(
-            f"These fits may not have reached their optimum: {listing(open_fits)}. Try more starts."
-        )
+        sentences.append(f"These fits may not have reached their optimum: {listing(open_fits)}.")
     elif not facts.approximate:
-        sentences.append("Every fold's best fit was reached from more than one start.")
+        sentences.append("The search in every fold converged.")
     counts = {
         "held-out simulations failed, and score as the worst of the rivals and the baseline": (
             scores["failed_rows"].sum()
@@ -141,6 +141,18 @@ def _predictions(result: Validation, names: list[str]) -> list[Plot]:
         "Each point is predicted by a fit that did not see it. Bands hold 95 % of new measurements."
     )
     return series_plots(result.models[names[0]], "predictions", caption, curves)
+
+
+def _full_fits(result: Validation, names: list[str]) -> Section:
+    bounds = [s for name in names for s in describe_bounds(result.estimate(name).at_bound, name)]
+    curves = {
+        name: rows[["simulation"]].reset_index(drop=True)
+        for name in names[:_MODELS_DRAWN]
+        if len(rows := result.fit[result.fit["model"] == name])
+    }
+    caption = "Each model fitted to all the data. These are not predictions."
+    plots = series_plots(result.models[names[0]], "full_fit", caption, curves) if curves else []
+    return Section("Fit to all the data", bounds, result.summary, plots)
 
 
 def _layout(result: Validation) -> Plot:
@@ -209,8 +221,8 @@ def _methods(result: Validation) -> str:
         )
     else:
         sentences.append(
-            "Each model was fitted to each training set by multistart optimisation (up to"
-            f" {scores['starts'].max()} starts), without reference to the held-out data."
+            "Each model was fitted to each training set, in up to"
+            f" {scores['starts'].max()} local fits, without the held-out data."
         )
     sentences.append(
         "Models were scored by the summed log-likelihood of held-out data under their own noise"

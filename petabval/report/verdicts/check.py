@@ -4,7 +4,7 @@ from petabval.checking import Action, Checked, Diagnosis
 from petabval.findings import Question
 from petabval.report.verdicts.hidden import hidden_verdict, state_labels
 from petabval.report.verdicts.reasons import reason, remedy
-from petabval.report.verdicts.repair import repair_verdict
+from petabval.report.verdicts.repair import describe_steps
 from petabval.report.verdicts.validation import validation_verdict
 
 _QUESTIONS = {
@@ -18,7 +18,7 @@ _QUESTIONS = {
 def check_verdict(result: Checked) -> list[str]:
     action = result.diagnosis.action
     sentences = [_next_step(result)]
-    repair = repair_verdict(result.repair) if result.repair else []
+    repair = describe_steps(result.repair) if result.repair else []
     if action is Action.EDIT:
         sentences += repair[1:]
         sentences.append(
@@ -40,7 +40,7 @@ def _next_step(result: Checked) -> str:
     match diagnosis.action:
         case Action.EDIT:
             assert result.repair is not None
-            edit = repair_verdict(result.repair)[0]
+            edit = describe_steps(result.repair)[0]
             return f"Next, in {name}: {edit[0].lower()}{edit[1:]}"
         case Action.LOOK_OUTSIDE:
             return (

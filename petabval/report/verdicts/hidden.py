@@ -7,6 +7,7 @@ import pandas as pd
 from petabval.errors import listing
 from petabval.findings import Reason
 from petabval.hidden import Inputs
+from petabval.report.verdicts.fit import describe_bounds
 from petabval.report.verdicts.reasons import remedy, undecided
 
 _NAMED = 5
@@ -36,7 +37,7 @@ def hidden_verdict(result: Inputs) -> list[str]:
         )
     if len(unseen := states["stateId"][~states["visible"]]):
         sentences.append(f"The data cannot see {state_labels(result, unseen)}.")
-    return sentences
+    return sentences + describe_bounds(result.facts.at_bound)
 
 
 def _headline(result: Inputs) -> str:

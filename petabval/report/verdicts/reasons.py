@@ -16,8 +16,8 @@ _REASONS = {
     Reason.NO_TEST: "the penalised fit selects no state, but has no test",
 }
 _REMEDIES = {
-    Remedy.MORE_TIME: "run it with a larger --time-budget, or none",
-    Remedy.MORE_STARTS: "run it with more --starts",
+    Remedy.MORE_TIME: "run it with a larger --time-budget",
+    Remedy.MORE_STARTS: "give it a long --time-budget, or more --starts",
     Remedy.FEWER_INPUTS: "look at fewer --states, or use fewer --knots",
     Remedy.CHECK_MODEL: "check the model's bounds and formulas",
     Remedy.RUN_ALONE: "remove the cause of the skip",

@@ -5,10 +5,15 @@ import pandas as pd
 from petabval.errors import listing
 from petabval.findings import Finding, Question
 from petabval.repairs import Repairs, StepFacts
+from petabval.report.verdicts.fit import describe_bounds
 from petabval.report.verdicts.reasons import undecided
 
 
 def repair_verdict(result: Repairs) -> list[str]:
+    return describe_steps(result) + describe_bounds(result.steps[0].at_bound)
+
+
+def describe_steps(result: Repairs) -> list[str]:
     sentences = []
     for number, (facts, finding) in enumerate(zip(result.steps, result.findings, strict=False), 1):
         table = result.candidates[result.candidates["step"] == number]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from petabval.errors import listing
 from petabval.findings import Question
+from petabval.report.verdicts.fit import describe_bounds
 from petabval.report.verdicts.reasons import reason, undecided
 from petabval.validation import COVERAGE, GAIN, LACK_OF_FIT, RMS, RUNS, ModelSpace, Validation
 
@@ -37,6 +38,7 @@ def validation_verdict(result: Validation) -> list[str]:
             f"{result.recommended} is the simplest model that is not shown to be worse{among}."
         )
     sentences.append(describe_adequacy(result, result.recommended))
+    sentences += describe_bounds(result.estimate(result.recommended).at_bound, result.recommended)
     if result.facts.approximate:
         sentences[0] = f"Approximate: {sentences[0]}"
     return sentences
