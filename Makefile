@@ -24,11 +24,13 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python benchmarks/fits.py
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	for kind in race cores; do $(BIN)/python benchmarks/search.py $$kind; done
 	$(BIN)/python benchmarks/commands.py
 
 reproduce: install
 	for kind in suite biomodels random; do $(BIN)/python benchmarks/simulation.py $$kind; done
+	for kind in default long coverage; do $(BIN)/python benchmarks/search.py $$kind; done
 	$(BIN)/python benchmarks/hasdemir.py
 	$(BIN)/python benchmarks/engelhardt.py
 	$(BIN)/python benchmarks/error_rates.py

@@ -78,14 +78,6 @@ def demo():
     keep("demo", [*rows, timed("--help", "--help")])
 
 
-def cores():
-    prepare([load_problem(locate("FujitaAll"))], Context())
-    keep(
-        "cores",
-        [timed(f"{jobs} jobs", "cv", locate("FujitaAll"), "--jobs", jobs) for jobs in (1, 2)],
-    )
-
-
 def jakstat():
     pv.find_hidden_inputs("jakstat/nominal", method="den", jobs=1)  # compiles, and imports
     rows = []
@@ -230,6 +222,6 @@ def growth():
 
 
 if __name__ == "__main__":
-    for part in (first_use, demo, cores, jakstat, rows, approximate, growth):
+    for part in (first_use, demo, jakstat, rows, approximate, growth):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -31,6 +31,7 @@ from petabval.simulate import Accuracy
 
 EASY = ["Boehm", "Bruno", "Crauste", "Schwen", "Sneyd", "Blasi", "Brannmark", "Fiedler"]
 HARD = ["Fujita", "Zheng", "Borghans", "Lucarelli"]
+RACED = EASY[:-1]  # in pyPESTO's import of Fiedler, one simulation never returns
 KEPT_OUT = ["Blasi", "Brannmark", "Fiedler", "Lucarelli"]
 SOLVED = 1.92
 
@@ -167,7 +168,7 @@ def summarise(kind, runs):
 KINDS = {
     "default": (default, EASY + HARD[:3], 5, None),
     "long": (long, HARD, 5, 1200.0),
-    "race": (race, EASY, 5, 60.0),
+    "race": (race, RACED, 5, 60.0),
     "cores": (cores, ["Sneyd", "Brannmark"], 1, None),
     "coverage": (coverage, ["Boehm", "Bruno", "Blasi", "Fiedler"], 10, None),
 }

@@ -3,7 +3,13 @@
 from petabval.fitting.analysis import Estimation, estimate
 from petabval.fitting.descent import POLISH, Goal, descend, single_step
 from petabval.fitting.fit import Estimate, Fit, Start, Values, require_success
-from petabval.fitting.information import Jacobians, Nuisance, Uncertainty, standardised_jacobians
+from petabval.fitting.information import (
+    Jacobians,
+    Nuisance,
+    Uncertainty,
+    standardised_jacobians,
+    undetermined_by_curvature,
+)
 from petabval.fitting.local import local_fit
 from petabval.fitting.objective import Objective, Point, objective_for, tied_parameters
 from petabval.fitting.prepare import prepare
@@ -28,7 +34,6 @@ from petabval.fitting.tables import (
     simulations_table,
     starts_table,
     summary_row,
-    undetermined_by_curvature,
 )
 
 __all__ = [

@@ -11,6 +11,7 @@ from petabval.fitting import tables
 from petabval.fitting.attempt import run_start
 from petabval.fitting.descent import POLISH
 from petabval.fitting.fit import Fit
+from petabval.fitting.information import undetermined_by_curvature
 from petabval.fitting.objective import Objective, objective_for
 from petabval.fitting.prepare import prepare
 from petabval.fitting.profiles import Side, profile
@@ -53,7 +54,7 @@ def estimate(problem: Problem, context: Context, *, profiles: bool = True) -> Es
     is_open = np.isnan(ends).any(axis=0)
     undetermined = _is_wide(objective, ends)
     if is_open.any():
-        undetermined |= is_open & tables.undetermined_by_curvature(objective, x)
+        undetermined |= is_open & undetermined_by_curvature(objective, x)
     table = tables.estimates_table(objective, x, undetermined)
     table.insert(2, "lower", objective.space.within_bounds(ends[0]))
     table.insert(3, "upper", objective.space.within_bounds(ends[1]))

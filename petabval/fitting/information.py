@@ -75,3 +75,10 @@ class Uncertainty:
     @property
     def undetermined(self) -> np.ndarray:
         return self.sd > FIT_RULES.undetermined * self.prior_sd
+
+
+def undetermined_by_curvature(objective: Objective, x: np.ndarray) -> np.ndarray:
+    loose = objective.prior.lower < objective.prior.upper
+    jacobians = standardised_jacobians(objective, x)
+    loose[objective.free] = Uncertainty.of(objective, x, *jacobians).undetermined
+    return loose

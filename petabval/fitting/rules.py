@@ -15,10 +15,10 @@ class FitRules:
     # in more than this share of the data's variation,
     plain_misfit: float = 0.1
     # and is doubted until this many starts have failed to beat it, for each parameter of the ODE
-    # and in proportion to that share.
+    # that it leaves undetermined, and in proportion to that share.
     doubt: float = 20.0
     # Where searches end at many optima there may be more. So a search goes on for this many
-    # further starts for each such parameter, times the share of searches that ended elsewhere.
+    # further starts for each parameter, times the share of searches that ended elsewhere.
     patience: float = 5.0
     # In seconds of solver work. A fold gets less, since there are several.
     work: float = 60.0

@@ -14,6 +14,7 @@ import numpy as np
 from petabval.fitting.attempt import run_start
 from petabval.fitting.descent import POLISH, Goal
 from petabval.fitting.fit import Fit, Start, Values
+from petabval.fitting.information import undetermined_by_curvature
 from petabval.fitting.objective import Objective, tied_parameters
 from petabval.fitting.rules import FIT_RULES
 from petabval.runtime import Plan, Shared, out_of_time
@@ -208,8 +209,13 @@ class GlobalSearch:
         if not self.objective.searched.any():
             return best.value < np.inf
         agreeing, total = self._agreement()
-        doubt = rules.doubt * (best.misfit - rules.plain_misfit) * self._size
-        return agreeing >= min(max(total, 2), rules.agreeing) and self._unbeaten >= doubt
+        if agreeing < min(max(total, 2), rules.agreeing):
+            return False
+        doubt = rules.doubt * (best.misfit - rules.plain_misfit)
+        if self._unbeaten >= doubt * self._size:  # which spares a Jacobian
+            return True
+        idle = undetermined_by_curvature(self.objective, best.x) & self.objective.predictor.dynamic
+        return bool(self._unbeaten >= doubt * idle.sum())
 
     @property
     def _size(self) -> int:
@@ -229,13 +235,13 @@ class GlobalSearch:
             return False
         if self._work >= effort.work or (self.best.value == np.inf and self._issued >= 64):
             return True
-        if not self._has_converged():
-            return False
         agreeing, total = self._agreement()
-        per_parameter = rules.patience * (1 - agreeing / total) + rules.doubt * self.best.misfit
+        per_parameter = (
+            rules.patience * (1 - agreeing / max(total, 1)) + rules.doubt * self.best.misfit
+        )
         # An optimum that took long to find suggests that another may take as long again.
         wait = max(self._size * per_parameter, self._gained_at)
-        return self._unbeaten >= effort.patience * wait
+        return self._unbeaten >= effort.patience * wait and self._has_converged()
 
 
 def _early_part(shared: Shared[Objective], share: float) -> Objective:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from petabval.fitting.fit import Fit, Start, on_bound
-from petabval.fitting.information import Uncertainty, standardised_jacobians
 from petabval.fitting.objective import Objective
 from petabval.simulate import Accuracy
 
@@ -26,13 +25,6 @@ def summary_row(objective: Objective, fit: Fit) -> dict[str, Any]:
         "searches": len({start.search for start in fit.starts}),
         "searches_at_best": fit.searches_at_best,
     }
-
-
-def undetermined_by_curvature(objective: Objective, x: np.ndarray) -> np.ndarray:
-    loose = objective.prior.lower < objective.prior.upper
-    jacobians = standardised_jacobians(objective, x)
-    loose[objective.free] = Uncertainty.of(objective, x, *jacobians).undetermined
-    return loose
 
 
 def estimates_table(objective: Objective, x: np.ndarray, undetermined: np.ndarray) -> pd.DataFrame:

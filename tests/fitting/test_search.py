@@ -64,7 +64,7 @@ def test_guesses_keep_to_the_bounds_and_leave_what_is_not_free(tmp_path, seed):
 
 def test_agreement_on_a_fit_that_explains_nothing_is_doubted(tmp_path):
     """All searches agree at once, both on the right model and on one held far too slow."""
-    slow = [parameter(k, 1, (1e-6, 1e-4)) for k in ("k1", "k2")] + [parameter("k3", 0)]
+    slow = [parameter(k, 1, (1e-9, 1e-7)) for k in ("k1", "k2")] + [parameter("k3", 0)]
     right = shared_objective(toys.chain(tmp_path / "a.yaml"))
     wrong = shared_objective(toys.chain(tmp_path / "b.yaml", parameters=slow))
     assert search(right, starts=4).converged
