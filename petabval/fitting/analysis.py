@@ -14,13 +14,12 @@ from petabval.fitting.fit import Fit
 from petabval.fitting.information import undetermined_by_curvature
 from petabval.fitting.objective import Objective, objective_for
 from petabval.fitting.prepare import prepare
-from petabval.fitting.profiles import Side, profile
+from petabval.fitting.profiles import Sides, profile
 from petabval.fitting.rivals import effort_for, fit_all_data
 from petabval.fitting.rules import FIT_RULES
 from petabval.problem import Problem
 from petabval.runtime import Context, Shared
 
-Sides = dict[int, list[Side | None]]
 SEARCH_SHARE = 0.85  # of a time budget. The profiles get the rest
 _MAX_RESTARTS = 3
 
@@ -49,8 +48,8 @@ def estimate(problem: Problem, context: Context, *, profiles: bool = True) -> Es
         fit, sides = _with_profiles(shared, fit, context)
     x, ends = fit.best.x, np.tile(fit.best.x, (2, 1))
     ends[:, objective.prior.lower < objective.prior.upper] = np.nan
-    for index, pair in sides.items():
-        ends[:, index] = [side.end if side else np.nan for side in pair]
+    for (index, sign), side in sides.items():
+        ends[int(sign > 0), index] = side.end if side else np.nan
     is_open = np.isnan(ends).any(axis=0)
     undetermined = _is_wide(objective, ends)
     if is_open.any():
@@ -85,7 +84,7 @@ def _with_profiles(shared: Shared[Objective], fit: Fit, context: Context) -> tup
     work = effort_for(context, FIT_RULES.profile_work, n_sides).work
     for _ in range(1 + _MAX_RESTARTS):
         sides = context.run("Profiling", profile(shared, fit, work), n_sides)
-        found = [s.better for pair in sides.values() for s in pair if s and s.better is not None]
+        found = [s.better for s in sides.values() if s and s.better is not None]
         tasks = [partial(run_start, shared, "profile", x, 0, POLISH, None) for x in found[:4]]
         ends = list(filter(None, context.map("Refitting", tasks))) if tasks else []
         if not ends:
@@ -106,11 +105,11 @@ def _is_wide(objective: Objective, ends: np.ndarray) -> np.ndarray:
 
 
 def _profiles_table(objective: Objective, sides: Sides) -> pd.DataFrame:
-    space, rows = objective.space, []
-    for index, pair in sides.items():
-        points = {p: r for s in pair if s for p, r in zip(s.places, s.rises, strict=True)}
-        for place in sorted(points):
-            value = space.within_bounds(np.full(len(space), place))[index]
-            rows.append((space.ids[index], value, points[place]))
+    space, points = objective.space, {}
+    for (index, _), side in sides.items():
+        if side is not None:
+            values = space.within_bounds(side.path)[:, index]
+            points |= {(index, v): rise for v, rise in zip(values, side.rises, strict=True)}
+    rows = [(space.ids[index], value, rise) for (index, value), rise in sorted(points.items())]
     kinds = {"parameterId": "str", "value": float, "rise": float}
     return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)

@@ -10,6 +10,9 @@ from petabval.fitting.objective import Objective, Point
 from petabval.fitting.rules import FIT_RULES
 from petabval.simulate import Accuracy
 
+# Such models lie next to a blow-up, and each trial beyond it runs to the limit of steps.
+_TIGHT = replace(Accuracy.FINE, max_steps=2_500)
+
 
 def local_fit(
     objective: Objective, x0: np.ndarray, goal: Goal, optimizer: Any = None
@@ -24,9 +27,7 @@ def local_fit(
     if point.value > loose.value + FIT_RULES.same_optimum / 2:
         # The search has fitted the solver's error, so this model needs tight tolerances.
         again = min(point, objective.evaluate(x0, Accuracy.FINE), key=lambda p: p.value)
-        exact = replace(
-            goal, accuracy=Accuracy.FINE, jacobian_accuracy=Accuracy.FINE, begin_roughly=False
-        )
+        exact = replace(goal, accuracy=_TIGHT, begin_roughly=False)
         point, more = descend(objective, again.x, exact)
         gradients += more
     return point, gradients

@@ -21,7 +21,7 @@ class FitRules:
     # further starts for each parameter, times the share of searches that ended elsewhere.
     patience: float = 5.0
     # In seconds of solver work. A fold gets less, since there are several.
-    work: float = 60.0
+    work: float = 45.0
     fold_work: float = 20.0
     fold_patience: float = 0.3  # and the fit to all the data checks it
     least_starts: int = 8  # whatever they cost
