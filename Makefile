@@ -8,7 +8,7 @@ install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[test,lint]'
+	AMICI_PARALLEL_COMPILE=2 $(BIN)/python -m pip install --quiet --editable '.[test,lint]'
 	touch $@
 
 demo: install

@@ -23,6 +23,7 @@ from petabval.fitting.rivals import (
     effort_for,
     fit_all_data,
     fit_rivals,
+    fold_effort,
 )
 from petabval.fitting.rules import FIT_RULES
 from petabval.fitting.search import Effort
@@ -64,6 +65,7 @@ __all__ = [
     "estimates_table",
     "fit_all_data",
     "fit_rivals",
+    "fold_effort",
     "joint_prior",
     "local_fit",
     "objective_for",

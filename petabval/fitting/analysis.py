@@ -105,7 +105,7 @@ def _is_wide(objective: Objective, ends: np.ndarray) -> np.ndarray:
 
 
 def _profiles_table(objective: Objective, sides: Sides) -> pd.DataFrame:
-    space, points = objective.space, {}
+    space, points = objective.space, dict[tuple[int, float], float]()
     for (index, _), side in sides.items():
         if side is not None:
             values = space.within_bounds(side.path)[:, index]

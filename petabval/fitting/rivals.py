@@ -1,6 +1,7 @@
 """Fit models to the same rows, each by a global search of its own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from petabval.fitting.fit import Fit, Values, require_success
@@ -23,6 +24,16 @@ def effort_for(context: Context, work: float, n_fits: int = 1, *, patient: bool 
     """
     allowed = max(work, _USABLE * context.budget / n_fits)
     return Effort(context.starts, allowed, allowed / work if patient else 1.0)
+
+
+def fold_effort(context: Context, n_fits: int) -> Effort:
+    return replace(
+        effort_for(context, FIT_RULES.fold_work, n_fits),
+        patience=FIT_RULES.fold_patience,
+        least=0,
+        agreeing=FIT_RULES.fold_agreeing,
+        margin=FIT_RULES.as_good,
+    )
 
 
 def fit_rivals(

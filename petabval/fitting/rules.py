@@ -20,11 +20,13 @@ class FitRules:
     # Where searches end at many optima there may be more. So a search goes on for this many
     # further starts for each parameter, times the share of searches that ended elsewhere.
     patience: float = 5.0
-    # In seconds of solver work. A fold gets less, since there are several.
-    work: float = 45.0
+    work: float = 45.0  # the limit of a search, in seconds of solver work
+    least_starts: int = 8
+    # Folds are many, and get less. Fits that are as good all predict the held-out data, and the
+    # fit to all the data checks each fold, so two searches that are as good will do.
     fold_work: float = 20.0
-    fold_patience: float = 0.3  # and the fit to all the data checks it
-    least_starts: int = 8  # whatever they cost
+    fold_patience: float = 0.3
+    fold_agreeing: int = 2
 
     # Nominal values are usually a fit to all the data. Along a direction that the training data
     # leave flat, a fit would keep them, and so leak. A pull to the prior's centre stops that, and

@@ -20,6 +20,8 @@ from petabval.fitting.rules import FIT_RULES
 from petabval.runtime import Plan, Shared, out_of_time
 
 _ROUNDS = (4, 16)  # the fewest and most starts in one. Each waits for its slowest
+_POLISHING = 0.1  # the most that the best fit then gets, as a share of the limit of work
+_HOPELESS = 64  # starts that have all failed
 _NEW = ("typical", "random")
 _MOVES = ("edge", "redraw", "edge", "drift")
 # A fit to a whole oscillation sees only its mean, so some searches fit the early times first.
@@ -33,6 +35,9 @@ class Effort:
     starts: int | None = None  # exactly this many, whatever they cost
     work: float = FIT_RULES.work
     patience: float = 1.0  # a factor on the starts that must fail before the search ends
+    least: int = FIT_RULES.least_starts  # the starts that are made even past the limit of work
+    agreeing: int = FIT_RULES.agreeing
+    margin: float = FIT_RULES.same_optimum  # within which searches agree
 
 
 @dataclass
@@ -82,7 +87,8 @@ class GlobalSearch:
         orders = [(self._new_search(), name, prior.centre) for name in ("centre", *_NEW, "typical")]
         if not np.isnan(nominal[self.objective.free]).all():
             orders.insert(0, (self._searches[0], "nominal", own))
-        orders = orders[: min(_ROUNDS[0], self._effort.starts or _ROUNDS[0])]
+        size = _ROUNDS[0] // 2 if known else _ROUNDS[0]
+        orders = orders[: min(size, self._effort.starts or size)]
         self._issued += len(orders)
         offers = self._offers("given", given, own) + self._offers("borrowed", known, own)
         yield from self._run(offers + orders)
@@ -92,18 +98,29 @@ class GlobalSearch:
 
     def run(self) -> Plan[None]:
         while not self._is_done():
-            size = int(np.clip(self._issued // 8 * 4, *_ROUNDS))
-            if self._effort.starts is not None:
-                size = min(size, self._effort.starts - self._issued)
+            size = self._round_size()
             early = self._early_orders(size // 2)[:size]
             self._issued += size
             yield from self._run(early + self._orders(size - len(early)))
+
+    def _round_size(self) -> int:
+        effort, size = self._effort, int(np.clip(self._issued // 8 * 4, *_ROUNDS))
+        if effort.starts is not None:
+            return min(size, effort.starts - self._issued)
+        affordable = self._issued * (effort.work / max(self._work, 1e-9) - 1)
+        return int(min(size, max(1, affordable, effort.least - self._issued)))
 
     def finish(self) -> Plan[Fit]:
         converged, best = self._has_converged(), self.best
         others = sorted((s for s in self._starts if s is not best), key=lambda start: start.value)
         if best.value < np.inf:
-            (end,) = yield [partial(run_start, self._objectives[-1], "", best.x, 0, POLISH, None)]
+            # In a sloppy model the last digits could take as long as the whole search.
+            each = self._work / max(sum(start.gradients for start in self._starts), 1)
+            steps = np.clip(
+                _POLISHING * self._effort.work / max(each, 1e-9), 8, POLISH.max_jacobians
+            )
+            goal = replace(POLISH, max_jacobians=int(steps))
+            (end,) = yield [partial(run_start, self._objectives[-1], "", best.x, 0, goal, None)]
             if end is not None and end.value <= best.value:
                 best = replace(best, x=end.x, value=end.value, loglik=end.loglik)
         return Fit([best, *others], converged)
@@ -141,7 +158,7 @@ class GlobalSearch:
 
     def _orders(self, count: int) -> list[_Order]:
         ranked = sorted(self._whole_searches, key=lambda search: search.value)
-        n_moves = count // 2 if self._issued <= 32 else 3 * count // 4
+        n_moves = count - count // (2 if self._issued <= 32 else 4)
         if not ranked:
             return [self._guess() for _ in range(count)]
         weights = np.array([(1 + i) ** -1.5 / (1 + s.stale / _STALE) for i, s in enumerate(ranked)])
@@ -201,7 +218,7 @@ class GlobalSearch:
     def _agreement(self) -> tuple[int, int]:
         """How many searches have reached the best value, and how many have reached any."""
         ends = [search.value for search in self._whole_searches]
-        return sum(end <= self.best.value + FIT_RULES.same_optimum for end in ends), len(ends)
+        return sum(end <= self.best.value + self._effort.margin for end in ends), len(ends)
 
     def _has_converged(self) -> bool:
         """An optimiser's own exit flag proves nothing."""
@@ -209,7 +226,7 @@ class GlobalSearch:
         if not self.objective.searched.any():
             return best.value < np.inf
         agreeing, total = self._agreement()
-        if agreeing < min(max(total, 2), rules.agreeing):
+        if agreeing < min(max(total, 2), self._effort.agreeing):
             return False
         doubt = rules.doubt * (best.misfit - rules.plain_misfit)
         if self._unbeaten >= doubt * self._size:  # which spares a Jacobian
@@ -231,10 +248,12 @@ class GlobalSearch:
             return True
         if effort.starts is not None:
             return self._issued >= effort.starts
+        if self._work >= effort.work and self._issued >= effort.least:
+            return True
         if self._issued < rules.least_starts:
             return False
-        if self._work >= effort.work or (self.best.value == np.inf and self._issued >= 64):
-            return True
+        if self.best.value == np.inf:
+            return self._issued >= _HOPELESS
         agreeing, total = self._agreement()
         per_parameter = (
             rules.patience * (1 - agreeing / max(total, 1)) + rules.doubt * self.best.misfit

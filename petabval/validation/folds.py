@@ -15,6 +15,7 @@ from petabval.fitting import (
     Objective,
     effort_for,
     fit_rivals,
+    fold_effort,
     objective_for,
     standardised_jacobians,
 )
@@ -54,8 +55,7 @@ def run_folds(
         [objective_for(simulator, fold.train_rows) for simulator in simulators] for fold in folds
     ]
     n_fits, wholes = len(simulators) * (len(folds) + 1), list(map(objective_for, simulators))
-    effort = effort_for(context, FIT_RULES.fold_work, n_fits)
-    effort = replace(effort, patience=FIT_RULES.fold_patience)
+    effort = fold_effort(context, n_fits)
     plans = [
         fit_and_predict(own, fold, context, effort)
         for own, fold in zip(training, folds, strict=True)
@@ -65,7 +65,8 @@ def run_folds(
     if full_fits is None:
         near = by_fold[: VALIDATION_RULES.alternatives]
         known = [[w.value.free_values(held[m].x) for _, held in near] for m, w in enumerate(wholes)]
-        effort = effort_for(context, FIT_RULES.work, n_fits)
+        work = max(FIT_RULES.work / len(wholes), FIT_RULES.fold_work)
+        effort = replace(effort_for(context, work, n_fits), least=0)
         plan = fit_rivals(wholes, context, ALL_DATA, effort, known)
         full_fits = context.run("Fitting all data", plan)
     outcomes = []

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from petabval.errors import InputError
-from petabval.fitting import FIT_RULES, Effort, Fit, Objective, fit_rivals, objective_for, prepare
+from petabval.fitting import Fit, Objective, fit_rivals, fold_effort, objective_for, prepare
 from petabval.problem import Problem, ProblemLike, align, cells, load_problem, read_yaml
 from petabval.runtime import Context, out_of_time
 
@@ -124,7 +124,7 @@ class ModelSpace:
             seen.update(candidates)
             models = [subspace.model(choice) for choice in candidates]
             objectives = [objective_for(simulator) for simulator in prepare(models, context)]
-            effort = Effort(context.starts, FIT_RULES.fold_work, FIT_RULES.fold_patience)
+            effort = fold_effort(context, len(models) * len(subspace.options))
             plans = [
                 fit_rivals([o], context, m.name, effort, [known])
                 for o, m in zip(objectives, models, strict=True)

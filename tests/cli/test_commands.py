@@ -315,7 +315,7 @@ def test_a_cluster_gives_the_local_result_though_it_loses_a_worker(long_run, clu
     assert tables(tmp_path) == expected
 
 
-@pytest.mark.parametrize("command", ["hidden", "repair", "study hidden --cases 1 --noise 0.1"])
+@pytest.mark.parametrize("command", ["fit", "hidden", "repair"])
 def test_every_analysis_runs_on_a_cluster(command, cluster, tmp_path, short_chains):
     path = toys.chain(tmp_path / "p.yaml", **toys.chain_tables(doses=[4], truth={"k3": 0.4}))
     words = command.split()

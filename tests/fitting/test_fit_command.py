@@ -95,10 +95,11 @@ def test_a_profile_that_finds_a_better_fit_moves_there(tmp_path):
         def minimize(self, problem, x0, id, **_):
             return pypesto.OptimizerResult(id=id, x=problem.get_full_vector(x0))
 
-    path = toys.chain(tmp_path / "p.yaml")
+    rows = [toys.rate("k1", 0.7), toys.rate("k2", 0.3), parameter("k3", 0)]
+    path = toys.chain(tmp_path / "p.yaml", parameters=rows)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("petabval.fitting.search.POLISH", Goal(max_jacobians=0))
-        result = fit(path, starts=1, start={"k1": 0.7, "k2": 0.3}, optimizer=Idle())
+        result = fit(path, starts=1, optimizer=Idle())
     assert result.starts["kind"][0] == "profile"
     assert result.summary["loglik"][0] == pytest.approx(fit(path).summary["loglik"][0], abs=0.01)
     assert "the Idle of pyPESTO" in result.page().methods

@@ -110,6 +110,7 @@ def stop_before_saving(analysis, monkeypatch):
     ("function", "options"),
     [
         (pv.check, {}),  # with cv, hidden and repair in it
+        (pv.fit, {}),
         (pv.cross_validate, {"approximate": True}),
         (pv.study_cv, {"realisations": 2}),
         (pv.study_hidden, {"cases": 1, "noise": 0.1}),

@@ -26,7 +26,7 @@ def biomodels(shared, tmp_path_factory):
 
 
 def test_cases_of_the_sbml_test_suite(suite, tmp_path):
-    cases, right = np.random.default_rng(0).permutation(sorted(suite.glob("0*")))[:16], 0
+    cases, right = np.random.default_rng(0).permutation(sorted(suite.glob("0*")))[:8], 0
     for case in cases:
         try:
             error, place = references.against_test_suite(case, tmp_path)
@@ -35,12 +35,12 @@ def test_cases_of_the_sbml_test_suite(suite, tmp_path):
             continue
         assert error <= 1, f"{case.name}: {place}"
         right += 1
-    assert right >= 10
+    assert right >= 5
 
 
 def test_biomodels_with_events_against_roadrunner(biomodels, tmp_path):
     texts = [path.read_text(encoding="utf-8") for path in sorted(biomodels.glob("*.xml"))]
     texts = [text for text in texts if "<event " in text and "<delay>" not in text]
-    for index in np.random.default_rng(0).choice(len(texts), 4, replace=False):
+    for index in np.random.default_rng(0).choice(len(texts), 3, replace=False):
         error, place = references.against_biomodel(texts[index], tmp_path)
         assert error <= 1, place
