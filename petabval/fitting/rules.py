@@ -24,7 +24,7 @@ class FitRules:
     least_starts: int = 8
     # Folds are many, and get less. Fits that are as good all predict the held-out data, and the
     # fit to all the data checks each fold, so two searches that are as good will do.
-    fold_work: float = 20.0
+    fold_work: float = 15.0
     fold_patience: float = 0.3
     fold_agreeing: int = 2
 

@@ -13,6 +13,7 @@ from petabval.fitting import (
     Effort,
     Fit,
     Objective,
+    Values,
     effort_for,
     fit_rivals,
     fold_effort,
@@ -63,9 +64,11 @@ def run_folds(
     expected = len(folds) * len(simulators) * (context.starts or TYPICAL_TASKS)
     by_fold = context.drive("Fitting the folds", plans, expected)
     if full_fits is None:
-        near = by_fold[: VALIDATION_RULES.alternatives]
-        known = [[w.value.free_values(held[m].x) for _, held in near] for m, w in enumerate(wholes)]
-        work = max(FIT_RULES.work / len(wholes), FIT_RULES.fold_work)
+        known = [
+            _most_promising(whole.value, [held[m].x for _, held in by_fold])
+            for m, whole in enumerate(wholes)
+        ]
+        work = FIT_RULES.work if len(wholes) == 1 else FIT_RULES.fold_work
         effort = replace(effort_for(context, work, n_fits), least=0)
         plan = fit_rivals(wholes, context, ALL_DATA, effort, known)
         full_fits = context.run("Fitting all data", plan)
@@ -81,6 +84,13 @@ def run_folds(
         ]
         outcomes.append(ModelOutcome(whole.value, full_fit, own_folds))
     return outcomes
+
+
+def _most_promising(whole: Objective, fits: Sequence[np.ndarray]) -> list[Values]:
+    """The two of the first folds' fits that do best on all the data."""
+    usable = [x for x in fits if not np.isnan(x).any()][: VALIDATION_RULES.alternatives]
+    usable.sort(key=lambda x: whole.evaluate(x, Accuracy.SEARCH).value)
+    return list(map(whole.free_values, usable[:2]))
 
 
 def fit_and_predict(
