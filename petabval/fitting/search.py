@@ -21,6 +21,7 @@ from petabval.runtime import Plan, Shared, out_of_time
 
 _ROUNDS = (4, 16)  # the fewest and most starts in one. Each waits for its slowest
 _POLISHING = 0.1  # the most that the best fit then gets, as a share of the limit of work
+_NO_SOLVER = 0.05  # the work of a start that never ran the solver, so that every search ends
 _HOPELESS = 64  # starts that have all failed
 _NEW = ("typical", "random")
 _MOVES = ("edge", "redraw", "edge", "drift")
@@ -202,9 +203,9 @@ class GlobalSearch:
             shared, seed = self._objectives[search.horizon], int(self._rng.integers(2**63))
             tasks.append(partial(run_start, shared, kind, x, seed, goal, self._optimizer))
         for (search, _, _), end in zip(orders, (yield tasks), strict=True):
+            self._work += end.work if end and end.work else _NO_SOLVER
             if end is None:
                 continue
-            self._work += end.work
             search.stale = (
                 0 if end.value < search.value - FIT_RULES.same_optimum else search.stale + 1
             )

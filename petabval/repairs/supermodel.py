@@ -195,11 +195,9 @@ class Supermodel:
             x[self.index("remove", edit.process)] = 1
         return x
 
-    def unfitted(self, x: np.ndarray) -> np.ndarray:
+    def unfitted(self, x: np.ndarray, free: np.ndarray) -> np.ndarray:
         """The edit in x at its natural strength, and the problem's own nominal values."""
-        x = np.where(self.own, self.simulator.space.nominal, x)
-        x[self.index("strength", 0)] = 0
-        return x
+        return np.where(free, np.where(self.own, self.simulator.space.nominal, 0.0), x)
 
     def strength(self, x: np.ndarray) -> float:
         return float(10 ** x[self.index("strength", 0)])

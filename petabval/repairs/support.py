@@ -63,7 +63,7 @@ def _confirm(
     """Each edit's gain in held-out log-likelihood."""
     refits = [original, *contenders]
     problems = [
-        supermodel.as_problem(f"model{i}", supermodel.unfitted(r.x), r.free)
+        supermodel.as_problem(f"model{i}", supermodel.unfitted(r.x, r.free), r.free)
         for i, r in enumerate(refits)
     ]
     full_fits = [

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import toys
-from builder import parameter
+from builder import parameter, sbml
 
 from petabval.fitting import (
     FIT_RULES,
@@ -87,3 +87,19 @@ def test_a_time_budget_only_ever_raises_the_effort():
     assert efforts[0] == efforts[1] == Effort(work=60)
     assert 900 < efforts[2].work < 1200
     assert efforts[2].patience > 10
+
+
+def test_a_search_ends_though_the_model_has_no_ode_and_no_two_starts_agree(tmp_path):
+    wave = " + ".join(f"sin(1000 * k{i} * time)" for i in (1, 2, 3))
+    path = toys.chain(
+        tmp_path / "p.yaml",
+        sbml("none", species={}, parameters={"dose": 1}, reactions={}),
+        observables=[
+            {"observableId": f"obs_{s}", "observableFormula": wave, "noiseFormula": 0.1}
+            for s in "AB"
+        ],
+        parameters=[toys.rate(f"k{i}", 1) for i in (1, 2, 3)],
+    )
+    fit = search(shared_objective(path), work=1)
+    assert len(fit.starts) <= 21
+    assert not fit.converged

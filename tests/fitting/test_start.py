@@ -117,3 +117,10 @@ def test_the_start_reaches_the_fit_to_all_data_and_no_fold(tmp_path, monkeypatch
     folds = [entry for entry in seen if entry[0]]
     assert any(size == 3 for *_, size in folds)  # with an edit's constant
     assert all(not given and k1 == pytest.approx(0.8) for _, given, k1, _ in folds)
+
+
+def test_a_removal_is_confirmed_without_any_nominal_values(tmp_path):
+    rows = [toys.rate("k1", ""), toys.rate("k2", ""), parameter("k3", "", (0.2, 9))]
+    path = toys.chain(tmp_path / "p.yaml", doses=(1, 4, 16), parameters=rows)
+    result = pv.repair(path, candidates=["remove lose_A"], only_candidates=True, jobs=1)
+    assert result.repairs["description"].tolist() == ["remove lose_A"]
