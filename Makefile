@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/petabval cv hog/full hog/simplified --out results/demo --overwrite
 
 test: install
-	$(BIN)/pytest --quiet --numprocesses 2
+	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check

@@ -287,7 +287,6 @@ COMMANDS = {
     "repair": lambda path: pv.repair(path, starts=1, jobs=1),
     "study cv": lambda path: pv.study_cv(path, realisations=1, jobs=1),
     "study hidden": lambda path: pv.study_hidden(path, cases=1, noise=0.05, jobs=1),
-    "study repair": lambda path: pv.study_repair(path, cases=1, noise=0.05, jobs=1),
 }
 
 

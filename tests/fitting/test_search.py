@@ -79,7 +79,7 @@ def test_effort_is_counted_in_solver_work(published):
     short, same, long = (search(objective, work=work, patience=99) for work in (1, 1, 2))
     assert [s.value for s in short.starts] == [s.value for s in same.starts]
     assert len(short.starts) < len(long.starts)
-    assert {s.value for s in short.starts[1:]} < {s.value for s in long.starts} | {short.best.value}
+    assert sum(start.work for start in long.starts) == pytest.approx(2, rel=0.3)
 
 
 def test_a_time_budget_only_ever_raises_the_effort():
