@@ -26,7 +26,7 @@ def encode(value: Any) -> Any:
     if isinstance(value, np.generic):
         return ["scalar", encode(np.array(value))]
     if kind is np.ndarray and not value.dtype.hasobject:
-        order = "F" if np.isfortran(value) else "C"  # BLAS rounds differently in each
+        order = "F" if value.flags.fnc else "C"  # BLAS rounds differently in each
         content = b64encode(value.tobytes(order)).decode()
         return ["array", value.dtype.str, list(value.shape), order, content]
     if kind is np.random.Generator and isinstance(value.bit_generator, np.random.PCG64):
