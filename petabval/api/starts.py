@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 import pandas as pd
 
@@ -76,6 +75,8 @@ def _fits(source: Any, name: str) -> list[Values]:
 
 
 def _open(path: Path) -> Any:
+    import h5py  # only a run with a start needs it
+
     if path.is_dir():
         return load(path)
     if path.suffix in (".pkl", ".pickle"):

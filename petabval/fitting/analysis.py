@@ -80,7 +80,7 @@ def estimate(problem: Problem, context: Context, *, profiles: bool = True) -> Es
 
 def _with_profiles(shared: Shared[Objective], fit: Fit, context: Context) -> tuple[Fit, Sides]:
     """A profile that comes upon a better fit starts them all again from there."""
-    n_sides, sides = 2 * max(int(shared.value.free.sum()), 1), Sides()
+    n_sides = 2 * max(int(shared.value.free.sum()), 1)
     work = effort_for(context, FIT_RULES.profile_work, n_sides).work
     for _ in range(1 + _MAX_RESTARTS):
         sides = context.run("Profiling", profile(shared, fit, work), n_sides)

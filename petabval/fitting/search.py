@@ -219,7 +219,8 @@ class GlobalSearch:
     def _agreement(self) -> tuple[int, int]:
         """How many searches have reached the best value, and how many have reached any."""
         ends = [search.value for search in self._whole_searches]
-        return sum(end <= self.best.value + self._effort.margin for end in ends), len(ends)
+        highest = self.best.value + self._effort.margin
+        return sum(end <= highest for end in ends), len(ends)
 
     def _has_converged(self) -> bool:
         """An optimiser's own exit flag proves nothing."""

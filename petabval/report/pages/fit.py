@@ -4,7 +4,7 @@ from functools import partial
 
 from petabval.fitting import FIT_RULES, THRESHOLD, Estimation
 from petabval.report.page import Page, Plot, Section
-from petabval.report.pages.series import MAX_PANELS, PANELS_PER_FIGURE, series_plots
+from petabval.report.pages.series import MAX_PANELS, paged, series_plots
 from petabval.report.plots.fits import Profile, profile_grid, waterfall
 from petabval.report.verdicts.fit import fit_verdict
 
@@ -62,11 +62,5 @@ def _profiles(result: Estimation) -> list[Plot]:
     )
     if len(drawn) > MAX_PANELS:
         caption += f" These are the first {MAX_PANELS} of {len(drawn)}."
-    return [
-        Plot(
-            f"profiles_{page + 1}" if page else "profiles",
-            "Continued." if page else caption,
-            partial(profile_grid, drawn[first : first + PANELS_PER_FIGURE], THRESHOLD),
-        )
-        for page, first in enumerate(range(0, len(drawn[:MAX_PANELS]), PANELS_PER_FIGURE))
-    ]
+    draw = partial(profile_grid, threshold=THRESHOLD)
+    return paged("profiles", caption, drawn[:MAX_PANELS], draw)

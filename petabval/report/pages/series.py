@@ -1,10 +1,12 @@
 """Measurements and predictions as panels, under the model's own names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from petabval.model import TIME
 from petabval.problem import Problem
@@ -23,13 +25,15 @@ def time_label(problem: Problem) -> str:
     return with_unit("time", problem.system.units.get(TIME.name))
 
 
-def paged(name: str, caption: str, panels: Sequence[Panel]) -> list[Plot]:
+def paged(
+    name: str, caption: str, panels: Sequence[Any], draw: Callable[..., Figure] = panel_grid
+) -> list[Plot]:
     pages = [panels[i : i + PANELS_PER_FIGURE] for i in range(0, len(panels), PANELS_PER_FIGURE)]
     return [
         Plot(
             f"{name}_{n + 1}" if n else name,
             "Continued." if n else caption,
-            partial(panel_grid, page),
+            partial(draw, page),
         )
         for n, page in enumerate(pages)
     ]
