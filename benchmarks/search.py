@@ -129,7 +129,7 @@ def coverage(problem, seed):
     loaded = load_problem(locate(problem))
     objective = compiled(loaded).value
     x = objective.space.nominal
-    truth = objective.evaluate(x, Accuracy.FINE, profile=False)
+    truth = objective.exact(x)
     data = objective.noise.sample(truth.y, truth.sigma, np.random.default_rng(seed))
     table = pv.fit(loaded.with_data(data), seed=seed, starts=8, jobs=1).estimates
     table["covers"] = pd.Series(objective.space.linear(x)).between(table["lower"], table["upper"])

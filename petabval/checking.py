@@ -28,7 +28,7 @@ def diagnose(
 
     Both start from the cross-validation's fit to all the data, and share one search for inputs.
     """
-    problem = validation.models[validation.recommended]
+    problem = validation.models[validation.leading]
     estimate = validation.estimate(problem.name)
     with context.share(1 / 4):
         search = _attempt(
@@ -76,7 +76,12 @@ class Diagnosis:
     @property
     def unfinished(self) -> list[Finding]:
         """Those that another run could decide, with no new data."""
-        open_to_data = (Reason.TOO_FEW_DATA, Reason.UNDETERMINED, Reason.WEAK_EVIDENCE)
+        open_to_data = (
+            Reason.TOO_FEW_DATA,
+            Reason.UNDETERMINED,
+            Reason.MISSED_PREDICTIONS,
+            Reason.WEAK_EVIDENCE,
+        )
         findings = (self.misfit, self.repair, self.hidden)
         return [f for f in findings if f.is_undecided and f.reason not in open_to_data]
 
@@ -106,7 +111,7 @@ class Checked:
     @property
     def diagnosis(self) -> Diagnosis:
         return Diagnosis(
-            self.cv.finding(Question.MISFIT, self.cv.recommended),
+            self.cv.finding(Question.MISFIT, self.cv.leading),
             self.repair.findings[0] if self.repair else self.skipped["repair"],
             self.hidden.findings[0] if self.hidden else self.skipped["hidden"],
         )

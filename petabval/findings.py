@@ -36,6 +36,8 @@ class Reason(StrEnum):
     EQUAL_FITS = "equal_fits"
     TOO_FEW_DATA = "too_few_data"
     UNDETERMINED = "undetermined"
+    OVERSTATED_NOISE = "overstated_noise"
+    MISSED_PREDICTIONS = "missed_predictions"
     WEAK_EVIDENCE = "weak_evidence"
     NO_TEST = "no_test"
 
@@ -47,6 +49,7 @@ class Remedy(StrEnum):
     CHECK_MODEL = "check_model"
     RUN_ALONE = "run_alone"
     MORE_DATA = "more_data"
+    ESTIMATE_NOISE = "estimate_noise"
     SAMPLE = "sample"
 
 
@@ -62,6 +65,8 @@ _REMEDIES = {
     Reason.EQUAL_FITS: Remedy.MORE_DATA,
     Reason.TOO_FEW_DATA: Remedy.MORE_DATA,
     Reason.UNDETERMINED: Remedy.MORE_DATA,
+    Reason.OVERSTATED_NOISE: Remedy.ESTIMATE_NOISE,
+    Reason.MISSED_PREDICTIONS: Remedy.MORE_DATA,
     Reason.WEAK_EVIDENCE: Remedy.MORE_DATA,
     Reason.NO_TEST: Remedy.SAMPLE,
 }

@@ -12,7 +12,7 @@ from petabval.fitting import Estimation, estimate
 from petabval.hidden import Inputs, Knots, analyse, plan_inputs, search_inputs
 from petabval.problem import ProblemLike, align, load_problem, load_rivals
 from petabval.repairs import EditOptions, Repairs, confirmation_layout, mend
-from petabval.report import describe_search, with_reasons
+from petabval.report import with_reasons
 from petabval.results import Check, CrossValidation, Fit, HiddenInputs, Repair, Split
 from petabval.runtime import checks_options
 from petabval.splits import Folds, LeaveOneConditionOut, Splitter, StratifiedSplit
@@ -160,11 +160,10 @@ def cross_validate(
     options |= {"optimizer": optimizer and repr(optimizer), "model_space": space and space.digest}
 
     def compute(run: Run) -> Validation:
-        if space and space.is_searched:
-            run.context.warn(describe_search(space))
         with run.context.share(1 / 2):
-            models = space.rivals(run.context) if space else rivals
-        return with_reasons(validate(models, layout, run.context, approximate=approximate))
+            models, charges = space.rivals(run.context) if space else (rivals, {})
+        found = validate(models, layout, run.context, approximate=approximate, charges=charges)
+        return with_reasons(found)
 
     return execute(
         CrossValidation,
@@ -350,7 +349,7 @@ def check(
             validation = with_reasons(validate(rivals, layout, run.context))
         cv, skipped = run.end_stage(CrossValidation, validation, layout), {}
         stages: dict[str, Any] = {"repair": None, "hidden": None}
-        confirming = confirmation_layout(chosen, cv.models[cv.recommended])
+        confirming = confirmation_layout(chosen, cv.models[cv.leading])
         for name, outcome in diagnose(cv, confirming, states, knots, edits, run.context):
             if isinstance(outcome, Finding):
                 skipped[name] = outcome

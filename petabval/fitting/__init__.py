@@ -2,7 +2,7 @@
 
 from petabval.fitting.analysis import Estimation, estimate
 from petabval.fitting.descent import POLISH, Goal, descend, single_step
-from petabval.fitting.fit import Estimate, Fit, Start, Values, require_success
+from petabval.fitting.fit import Estimate, Fit, Start, Values, on_bound, require_success
 from petabval.fitting.information import (
     Jacobians,
     Nuisance,
@@ -69,6 +69,7 @@ __all__ = [
     "joint_prior",
     "local_fit",
     "objective_for",
+    "on_bound",
     "prepare",
     "pypesto_bridge",
     "read_starts",

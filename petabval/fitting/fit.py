@@ -44,6 +44,10 @@ class Fit:
         return self.best.value == np.inf
 
     @property
+    def work(self) -> float:
+        return sum(start.work for start in self.starts)
+
+    @property
     def failures(self) -> Counter[str]:
         """The failed starts by cause, whatever the time at which each failed."""
         causes = (re.sub(r" (at|near) time \S+$", "", start.failure) for start in self.starts)

@@ -13,7 +13,7 @@ Jacobians = tuple[np.ndarray, np.ndarray]
 
 def standardised_jacobians(objective: Objective, x: np.ndarray) -> Jacobians:
     """Zeros where they cannot be had, which leaves the parameters undetermined."""
-    point = objective.evaluate(x, Accuracy.FINE, profile=False)
+    point = objective.exact(x)
     # A large model's exact sensitivities would take longer than its whole fit.
     accuracies = [Accuracy.ROUGH] if objective.uses_adjoint else [Accuracy.SEARCH, Accuracy.FINE]
     for accuracy in accuracies if point.value < np.inf else ():
@@ -33,6 +33,8 @@ class Nuisance:
     def __init__(self, effects: np.ndarray) -> None:
         self._axes, singular, _ = np.linalg.svd(effects, full_matrices=False)
         self._absorbed = self._axes * (1 - 1 / np.hypot(1, singular))
+        # A root of the hat matrix: of the covariance that fitting them takes from the residuals.
+        self.taken = self._axes * (singular / np.hypot(1, singular))
 
     def beyond(self, other: np.ndarray) -> np.ndarray:
         """What is left of other effects, once the unknowns have absorbed what they can."""
@@ -45,6 +47,8 @@ class Uncertainty:
     information: np.ndarray  # of the data along each direction, relative to the prior's
     unseen: np.ndarray  # the free parameters that no training row depends on
     prior_sd: np.ndarray
+    leverage: np.ndarray  # the share of each row's noise that the fit absorbs
+    noise_bias: np.ndarray  # how far that leaves the parameters short, through the sigmas
 
     @classmethod
     def of(
@@ -57,7 +61,11 @@ class Uncertainty:
         # The squared matrix would lose the flat directions in the rounding error of the stiff ones.
         square = np.linalg.qr(np.vstack([stacked, np.zeros((len(sd), len(sd)))]), mode="r")
         _, singular, directions = np.linalg.svd(square)
-        return cls(sd[:, None] * directions.T, singular**2, ~stacked.any(axis=0), sd)
+        axes = sd[:, None] * directions.T
+        root = axes / np.hypot(1, singular)
+        leverage = ((on_y * of_y @ root) ** 2).sum(axis=1)
+        bias = root @ (root.T @ (of_sigma.T @ leverage))
+        return cls(axes, singular**2, ~stacked.any(axis=0), sd, leverage, bias)
 
     def variance(self, jacobian: np.ndarray, *, flat_only: bool = False) -> np.ndarray:
         """Of linear functions of the parameters, or only its part along flat directions."""
@@ -65,8 +73,12 @@ class Uncertainty:
         return (jacobian @ self.axes) ** 2 @ weights
 
     @property
+    def root(self) -> np.ndarray:
+        return self.axes / np.sqrt(1 + self.information)
+
+    @property
     def covariance(self) -> np.ndarray:
-        return self.axes / (1 + self.information) @ self.axes.T
+        return self.root @ self.root.T
 
     @property
     def sd(self) -> np.ndarray:
@@ -77,8 +89,10 @@ class Uncertainty:
         return self.sd > FIT_RULES.undetermined * self.prior_sd
 
 
-def undetermined_by_curvature(objective: Objective, x: np.ndarray) -> np.ndarray:
+def undetermined_by_curvature(
+    objective: Objective, x: np.ndarray, jacobians: Jacobians | None = None
+) -> np.ndarray:
     loose = objective.prior.lower < objective.prior.upper
-    jacobians = standardised_jacobians(objective, x)
+    jacobians = jacobians or standardised_jacobians(objective, x)
     loose[objective.free] = Uncertainty.of(objective, x, *jacobians).undetermined
     return loose

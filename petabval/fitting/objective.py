@@ -88,6 +88,10 @@ class Objective:
             return Point(x, np.inf, failure=str(error))
         return self.observe(x, solution, profile=profile)
 
+    def exact(self, x: np.ndarray) -> Point:
+        """At x itself, as it is reported."""
+        return self.evaluate(x, Accuracy.FINE, profile=False)
+
     def observe(self, x: np.ndarray, solution: Solution, *, profile: bool = True) -> Point:
         if profile:
             x = np.where(
@@ -147,17 +151,9 @@ class Objective:
         return self.free & self.predictor.dynamic & self.space.logarithmic
 
     def information(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """What each row tells of its prediction in sigmas, and of ln(sigma).
-
-        A censored row tells little once the prediction lies well within its bounds.
-        """
-        if self.noise.is_censored:
-            point = self.evaluate(x, Accuracy.FINE, profile=False)
-            if point.y is not None and point.sigma is not None:
-                rows = self.noise.derivatives(self.data, point.y, point.sigma)
-                return rows.information, rows.sigma_information
-        exact = 1.0 * ~self.noise.censored
-        return exact, exact * self.noise.sigma_information()
+        """What each row tells of its prediction in sigmas, and of ln(sigma)."""
+        point = self.exact(x) if self.noise.is_censored else Point(x, np.inf)
+        return self.noise.information(self.data, point.y, point.sigma)
 
     @np.errstate(all="ignore")
     def standardised_jacobians(

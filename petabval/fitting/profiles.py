@@ -93,13 +93,13 @@ def follow(
     whole, limit = shared.value, work_done() + 1e6 * work
     others = whole.free & (np.arange(len(x)) != index)
     held = Objective(whole.simulator, whole.rows, others, predictor=whole.predictor)
-    sign, lowest = np.sign(one_sd[index]), whole.evaluate(x, Accuracy.FINE, profile=False).value
+    sign, lowest = np.sign(one_sd[index]), whole.exact(x).value
     bound = (whole.prior.upper if sign > 0 else whole.prior.lower)[index]
     path, rises = [x], [0.0]
     direction, step = one_sd / abs(one_sd[index]), 0.95 * _ROOT * abs(one_sd[index])
     if abs(furthest[index] - x[index]) > min(step, whole.space.decade(x)[index]):
         path.append(furthest)
-        rises.append(whole.evaluate(furthest, Accuracy.FINE, profile=False).value - lowest)
+        rises.append(whole.exact(furthest).value - lowest)
         direction = sign * (np.arange(len(x)) == index)
 
     def side(end: float, better: np.ndarray | None = None) -> Side:

@@ -46,7 +46,7 @@ class PestoObjective(pypesto.ObjectiveBase):
         **_: Any,
     ) -> dict[str, Any]:
         objective, free = self.inner, self.inner.free
-        point = objective.evaluate(np.array(x), Accuracy.FINE, profile=False)
+        point = objective.exact(np.array(x))
         gradient, hessian, value = np.zeros(len(x)), np.zeros((len(x), len(x))), point.value
         if max(sensi_orders) > 0 and value < np.inf:
             try:

@@ -231,10 +231,10 @@ class GlobalSearch:
         if agreeing < min(max(total, 2), self._effort.agreeing):
             return False
         doubt = rules.doubt * (best.misfit - rules.plain_misfit)
-        if self._unbeaten >= doubt * self._size:  # which spares a Jacobian
+        if self._unbeaten >= doubt * _ways_out(self._size):  # which spares a Jacobian
             return True
         idle = undetermined_by_curvature(self.objective, best.x) & self.objective.predictor.dynamic
-        return bool(self._unbeaten >= doubt * idle.sum())
+        return bool(self._unbeaten >= doubt * _ways_out(int(idle.sum())))
 
     @property
     def _size(self) -> int:
@@ -263,6 +263,11 @@ class GlobalSearch:
         # An optimum that took long to find suggests that another may take as long again.
         wait = max(self._size * per_parameter, self._gained_at)
         return self._unbeaten >= effort.patience * wait and self._has_converged()
+
+
+def _ways_out(n_idle: int) -> float:
+    """A wide plateau is left only if several parameters move at once."""
+    return n_idle * max(1, n_idle / 4)
 
 
 def _early_part(shared: Shared[Objective], share: float) -> Objective:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from petabval.fitting.fit import Fit, Start, on_bound
 from petabval.fitting.objective import Objective
-from petabval.simulate import Accuracy
 
 FITTED, UNDETERMINED, AT_BOUND = "fitted", "undetermined", "at_bound"
 
@@ -36,7 +35,7 @@ def estimates_table(objective: Objective, x: np.ndarray, undetermined: np.ndarra
 
 
 def simulations_table(objective: Objective, x: np.ndarray) -> pd.DataFrame:
-    point = objective.evaluate(x, Accuracy.FINE, profile=False)
+    point = objective.exact(x)
     simulated = pd.DataFrame(
         {"simulation": point.y, "sigma": point.sigma}, objective.rows, dtype=float
     )

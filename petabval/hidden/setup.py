@@ -47,7 +47,7 @@ def model_for_fit(
     augmented: Augmented, objective: Objective, x: np.ndarray, estimate: Estimate
 ) -> Setup:
     """`objective` and its fit `x` are those of the problem without inputs."""
-    exact = objective.evaluate(x, Accuracy.FINE, profile=False)
+    exact = objective.exact(x)
     if exact.failure:
         raise SimulationError(exact.failure)
     shares = zip(objective.space.ids, objective.noise_shares(exact).T, strict=True)

@@ -38,6 +38,28 @@ class Editor:
         parameter.setConstant(True)
         return symbol(parameter.getId())
 
+    def add_state(self, wanted: str, like: str) -> sp.Symbol:
+        """An empty species, in the compartment and the units of the state `like`."""
+        original, species = self._model.getSpecies(like), self._model.createSpecies()
+        species.setId(self.new_id(wanted))
+        if original is None:
+            compartment = self._model.createCompartment()
+            compartment.setId(self.new_id("pool"))
+            compartment.setSize(1)
+            compartment.setConstant(True)
+        species.setCompartment(original.getCompartment() if original else compartment.getId())
+        species.setHasOnlySubstanceUnits(not original or original.getHasOnlySubstanceUnits())
+        species.setInitialAmount(0)
+        species.setBoundaryCondition(False)
+        species.setConstant(False)
+        return symbol(species.getId())
+
+    def set_initial(self, state: str, formula: sp.Expr) -> None:
+        self._model.removeInitialAssignment(state)
+        assignment = self._model.createInitialAssignment()
+        assignment.setSymbol(state)
+        assignment.setMath(to_mathml(formula))
+
     def add_rule(self, wanted: str, formula: sp.Expr) -> sp.Symbol:
         name = self.add_parameter(wanted)
         self._model.getParameter(name.name).setConstant(False)

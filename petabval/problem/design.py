@@ -105,6 +105,12 @@ class Design:
         return censoring.reported(self.noise.lower, self.noise.upper)
 
     @cached_property
+    def spread(self) -> np.ndarray:
+        """For each row, the SD of its observable's measurements on their transformed scale."""
+        values = pd.Series(self.noise.transform(self.reported))
+        return values.groupby(self.rows["observable"]).transform("std").fillna(np.inf).to_numpy()
+
+    @cached_property
     def noise(self) -> Noise:
         observables = [self.observables[name] for name in self.rows["observable"].tolist()]
         return Noise(

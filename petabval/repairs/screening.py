@@ -46,7 +46,7 @@ class Screen:
     def _linear(self) -> tuple[np.ndarray, np.ndarray, Nuisance]:
         """Values, sigmas, and the directions in which a refit could absorb a misfit."""
         objective = self.objective
-        point = objective.evaluate(self.x, Accuracy.FINE, profile=False)
+        point = objective.exact(self.x)
         if point.y is None or point.sigma is None:
             raise SimulationError("the unedited model cannot be simulated here")
         reach = np.minimum(objective.prior.sd, 0.5 * objective.space.decade(self.x))[objective.free]

@@ -20,7 +20,7 @@ from petabval.validation import Scoring, run_folds
 @dataclass(frozen=True)
 class Support:
     edits: list[Refit]  # best first
-    gains: dict[Edit | None, float]  # in held-out log-likelihood, of all that were confirmed
+    gains: dict[Edit | None, float]  # in predictive log density, of all that were confirmed
     outside: FreeForm | None  # the input that explains much more than any edit
 
 
@@ -60,7 +60,7 @@ def _confirm(
     layout: Layout,
     context: Context,
 ) -> dict[Edit | None, float]:
-    """Each edit's gain in held-out log-likelihood."""
+    """Each edit's gain in predictive log density."""
     refits = [original, *contenders]
     problems = [
         supermodel.as_problem(f"model{i}", supermodel.unfitted(r.x, r.free), r.free)
@@ -71,10 +71,6 @@ def _confirm(
         for r in refits
     ]
     outcomes = run_folds(prepare(problems, context), layout.folds, context, full_fits)
-    scoring, gains = Scoring(problems, layout.folds, outcomes), {}
-    for model, refit in enumerate(contenders, 1):
-        # A prediction that rests on an undetermined parameter tests neither model.
-        tested = ~(scoring.held_out(0, "undetermined") | scoring.held_out(model, "undetermined"))
-        gain = (scoring.scores[model] - scoring.scores[0])[tested if tested.any() else ...]
-        gains[refit.edit] = float(gain.sum() / scoring.n_repeats)
-    return gains
+    scoring = Scoring(problems, layout.folds, outcomes)
+    first, *scores = scoring.scores.sum(axis=1) / scoring.n_repeats
+    return {refit.edit: float(own - first) for refit, own in zip(contenders, scores, strict=True)}

@@ -14,7 +14,6 @@ from petabval.report.verdicts.studies import (
     repair_study_verdict,
 )
 from petabval.report.verdicts.validation import (
-    describe_search,
     ranking_table,
     validation_verdict,
     with_reasons,
@@ -27,7 +26,6 @@ __all__ = [
     "cv_study_verdict",
     "describe_budget",
     "describe_failures",
-    "describe_search",
     "describe_split",
     "fit_verdict",
     "folds_table",

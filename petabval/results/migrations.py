@@ -110,4 +110,23 @@ def _repair(record: Record, tables: Tables, cut_short: bool) -> list[Finding]:
     return judge_repairs(tables["candidates"], steps, len(tables["fit"]))
 
 
-_STEPS: dict[int, Callable[[Record, Tables], None]] = {1: _from_format_1}
+def _from_format_2(record: Record, tables: Tables) -> None:
+    """Its scores are plug-in ones, and its checks name no place."""
+    if record["command"] == "study cv":
+        tables["subsets"]["predictive"] = tables["cases"]["predictive"] = np.nan
+        tables["cases"]["wrong_by_predictive"] = tables["summary"]["wrong_by_predictive"] = np.nan
+    if record["command"] != "cv":
+        return
+    over = "experiment" if record["cv"].pop("tested_over_experiments") else "block"
+    record["cv"] |= {"compared_over": over, "is_plug_in": True}
+    own = {name: f"measurement_{name}" for name in ("predictive", "tested", "rests_on")}
+    rows = tables["predictions"].rename(columns=own)
+    tested = rows["loglik"].notna() & rows["simulation"].notna() & ~rows["undetermined"]
+    tables["predictions"] = rows.assign(predictive=np.nan, tested=tested, rests_on="")
+    tables["scores"]["predictive"] = np.nan
+    tables["ranking"] = tables["ranking"].assign(tested=np.nan, search_charge=0.0)
+    place = {"observableId": "", "simulationConditionId": "", "time": np.nan}
+    tables["adequacy"] = tables["adequacy"].assign(**place)
+
+
+_STEPS: dict[int, Callable[[Record, Tables], None]] = {1: _from_format_1, 2: _from_format_2}

@@ -1,6 +1,6 @@
 """The results of `split` and `cross_validate`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,8 @@ class CrossValidation(Split, Validation):
     findings
         Each model's misfit, and its comparison with the top one.
     recommended
-        The name of the simplest model that is not shown to be worse.
+        The name of the simplest model that is close to the best, and is not poor unless all are.
+        It is None if every model has a simulation that failed.
     """
 
     COMMAND = "cv"
@@ -73,9 +74,10 @@ class CrossValidation(Split, Validation):
 
     @classmethod
     def read_others(cls, directory: Path, record: Record) -> dict[str, Any]:
+        saved, known = record["rules"]["validation"], {f.name for f in fields(ValidationRules)}
         return {
             "facts": ValidationFacts(**record["cv"]),
-            "rules": ValidationRules(**record["rules"]["validation"]),
+            "rules": ValidationRules(**{name: saved[name] for name in known & saved.keys()}),
             "findings": read_findings(record),
         }
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RECORD = "run.json"
 FILE_KEYS = ("finished", "files", "sha256", "checksum")  # they describe the files, not the run
 _REQUIRED = {

@@ -11,27 +11,29 @@ import pandas as pd
 
 from petabval.fitting import (
     Goal,
+    Jacobians,
     Objective,
     Uncertainty,
     local_fit,
+    objective_for,
     prepare,
     standardised_jacobians,
 )
 from petabval.problem import Problem
 from petabval.runtime import Context, Shared
-from petabval.simulate import Simulator
+from petabval.simulate import Simulator, work_done
 from petabval.splits import HoldoutSplit, StratifiedSplit
 from petabval.studies.common import Cases, relative_sigma, true_values
 from petabval.studies.driver import run_cases
 from petabval.studies.schemes import holdout_schemes
 from petabval.validation import (
     Evidence,
-    compare,
     comparison_blocks,
     percentage_errors,
-    predict_rows,
+    predict_held_out,
     recommend,
     separations,
+    with_refits,
 )
 
 SRCV = "SRCV"
@@ -111,9 +113,10 @@ def _recommendations(
         worst = np.where(failed, np.inf, scores).min(axis=0)
         scores = np.where(failed, np.nan_to_num(worst, posinf=0), scores)
         sound = np.zeros(len(rows), dtype=bool)
-        evidence = [Evidence(s, s, s, sound, f) for s, f in zip(scores, failed, strict=True)]
-        blocks, _ = comparison_blocks(problems[0].design, rows, len(problems) - 1)
-        chosen[key] = problems[recommend(evidence, compare(evidence, blocks), sizes)].name
+        evidence = [Evidence(s, sound, f) for s, f in zip(scores, failed, strict=True)]
+        blocks, _ = comparison_blocks(problems[0].design, rows, len(problems), top_misfits=False)
+        advised = recommend(evidence, blocks, sizes, [False] * len(problems))
+        chosen[key] = "" if advised is None else problems[advised].name
     return chosen
 
 
@@ -130,11 +133,13 @@ def _fit_and_test(
     for shared in simulators:
         simulator = shared.value
         design, space = simulator.design, simulator.space
-        train = Objective(simulator, np.setdiff1d(np.arange(len(design.rows)), test))
-        point, _ = local_fit(
-            train, np.where(np.isnan(space.nominal), train.prior.centre, space.nominal), _GOAL
-        )
-        held_out = predict_rows(train, test, [point.x], None)
+        training = objective_for(shared, np.setdiff1d(np.arange(len(design.rows)), test))
+        train, began = training.value, work_done()
+        start = np.where(np.isnan(space.nominal), train.prior.centre, space.nominal)
+        point, gradients = local_fit(train, start, _GOAL)
+        work, jacobians = (work_done() - began) / 1e6, standardised_jacobians(train, point.x)
+        held_out = predict_held_out(training, test, [point.x], jacobians)
+        held_out = with_refits(training, test, held_out, [start], work, work / max(gradients, 1))
         series, data, rows = design.series[test], design.reported[test], design.rows.iloc[test]
         # A failure is the worst error.
         errors = percentage_errors(design, test, held_out.y).fillna(np.inf)
@@ -143,9 +148,10 @@ def _fit_and_test(
             if true_y is None
             else separations(series, rows["time"].to_numpy(), data, true_y, held_out.y)
         )
-        every.append(held_out.loglik - held_out.charge)
+        every.append(held_out.predictive)
         scored &= ~held_out.untestable
-        scores = pd.Series(np.nan_to_num(every[-1], nan=-np.inf)).groupby(series).sum()
+        scores = {"loglik": held_out.loglik - held_out.charge, "predictive": held_out.predictive}
+        totals = pd.DataFrame(scores).fillna(-np.inf).groupby(series).sum()
         for label, first in rows.groupby(series).first().loc[errors.index].iterrows():
             names = {
                 "model": simulator.problem.name,
@@ -155,22 +161,22 @@ def _fit_and_test(
             subsets.append(
                 key
                 | names
-                | {
-                    "pe": errors[label],
-                    "delta_ts": apart.get(label, np.nan),
-                    "loglik": scores[label],
-                }
+                | {"pe": errors[label], "delta_ts": apart.get(label, np.nan)}
+                | totals.loc[label].to_dict()
             )
         if true_y is None:
-            true_y, parameters = held_out.y, [key | row for row in _accuracy(train, point.x)]
+            true_y, parameters = (
+                held_out.y,
+                [key | row for row in _accuracy(train, point.x, jacobians)],
+            )
     return FoldResult(key, subsets, parameters, test[scored], np.array(every)[:, scored])
 
 
 @np.errstate(all="ignore")
-def _accuracy(train: Objective, x: np.ndarray) -> Rows:
+def _accuracy(train: Objective, x: np.ndarray, jacobians: Jacobians) -> Rows:
     space, free = train.space, train.free
     estimate, truth = space.linear(x)[free], space.linear(space.nominal)[free]
-    sd = Uncertainty.of(train, x, *standardised_jacobians(train, x)).sd * space.slope(x)[free]
+    sd = Uncertainty.of(train, x, *jacobians).sd * space.slope(x)[free]
     columns = {"parameterId": np.array(space.ids, dtype=object)[free], "estimate": estimate}
     columns |= {"bias": 100 * np.abs(estimate / truth - 1), "sd": 100 * np.abs(sd / estimate)}
     return list(pd.DataFrame(columns).to_dict("records"))
@@ -179,16 +185,18 @@ def _accuracy(train: Objective, x: np.ndarray) -> Rows:
 def _cases(subsets: pd.DataFrame, parameters: pd.DataFrame, true: str) -> pd.DataFrame:
     keys = ["realisation", "scheme"]
     measures = {"pe": ("pe", "mean"), "delta_ts": ("delta_ts", "mean"), "loglik": ("loglik", "sum")}
+    measures |= {"predictive": ("predictive", "sum")}
     cases = subsets.groupby([*keys, "model"], sort=False, as_index=False).agg(**measures)
     accuracy = parameters.groupby(keys, as_index=False)[["bias", "sd"]].median().assign(model=true)
     cases = cases.merge(accuracy, how="left", on=[*keys, "model"]).astype(
         {"bias": float, "sd": float}
     )
-    of_true = cases.groupby(keys)[["pe", "loglik"]].transform("first")
+    of_true = cases.groupby(keys)[["pe", "loglik", "predictive"]].transform("first")
     is_rival = cases["model"] != true
     wrong = {
         "wrong": cases["pe"] < of_true["pe"],
         "wrong_by_loglik": cases["loglik"] > of_true["loglik"],
+        "wrong_by_predictive": cases["predictive"] > of_true["predictive"],
     }
     return cases.assign(**{name: (1.0 * values).where(is_rival) for name, values in wrong.items()})
 
@@ -199,6 +207,7 @@ def _summary(cases: pd.DataFrame, subsets: pd.DataFrame, noise: float, true: str
     summary = groups[["bias", "sd", "pe", "delta_ts"]].median()
     summary["wrong_decisions"] = 100 * groups["wrong"].mean()
     summary["wrong_by_loglik"] = 100 * groups["wrong_by_loglik"].mean()
+    summary["wrong_by_predictive"] = 100 * groups["wrong_by_predictive"].mean()
     summary["recommended"] = 100 * groups["recommended"].mean()
     series = ["condition", "observableId"]
     wrong = subsets["pe"] < subsets.groupby(["realisation", "scheme", "fold", *series])[

@@ -1,26 +1,23 @@
 """Cross-validation over conditions (Hasdemir et al. 2015), and the comparison of models."""
 
-from petabval.validation.adequacy import COVERAGE, GAIN, LACK_OF_FIT, RMS, RUNS
 from petabval.validation.analysis import validate
-from petabval.validation.comparison import Evidence, compare, comparison_blocks, recommend
+from petabval.validation.comparison import Evidence, Unit, compare, comparison_blocks, recommend
 from petabval.validation.folds import run_folds
-from petabval.validation.held_out import predict_rows
+from petabval.validation.held_out import predict_held_out, with_refits
 from petabval.validation.measures import percentage_errors, separations
+from petabval.validation.misfit import Kind
 from petabval.validation.model_space import ModelSpace, is_model_space
 from petabval.validation.outcome import Validation, ValidationFacts
 from petabval.validation.rules import VALIDATION_RULES, ValidationRules
 from petabval.validation.scoring import Scoring
 
 __all__ = [
-    "COVERAGE",
-    "GAIN",
-    "LACK_OF_FIT",
-    "RMS",
-    "RUNS",
     "VALIDATION_RULES",
     "Evidence",
+    "Kind",
     "ModelSpace",
     "Scoring",
+    "Unit",
     "Validation",
     "ValidationFacts",
     "ValidationRules",
@@ -28,9 +25,10 @@ __all__ = [
     "comparison_blocks",
     "is_model_space",
     "percentage_errors",
-    "predict_rows",
+    "predict_held_out",
     "recommend",
     "run_folds",
     "separations",
     "validate",
+    "with_refits",
 ]

@@ -16,6 +16,7 @@ from petabval.simulate import Accuracy, Simulator
 
 _DRAWS = 24
 _RANDOM_STARTS = 2
+_BENT = 0.1  # a second difference that is this share of the first
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,37 @@ def calibrate(
         _occam_penalty(objective, best, index) for index in np.flatnonzero(own)[is_noise]
     )
     return best, float((~is_noise).sum() + integrated)
+
+
+@np.errstate(all="ignore")
+def own_rates(objective: Objective, point: Point) -> np.ndarray:
+    """For each row, a calibrated parameter that has shaped its curve, or -1.
+
+    That is a constant of the ODE, or anything else that does more than scale or shift the curve.
+    """
+    found, space = np.full(len(objective.rows), -1), objective.space
+    rates = _rates(objective) if objective.searched.any() else ()
+    for index in np.flatnonzero(objective.searched):
+        factors = np.where(np.arange(len(space)) == index, [[0.5], [1.5]], 1)
+        low, high = (objective.exact(x).y for x in space.scaled(space.linear(point.x) * factors))
+        is_bent = low is None or high is None
+        if low is not None and high is not None and point.y is not None:
+            bend = np.linalg.norm((low + high - 2 * point.y) / point.sigma)
+            is_bent = bool(bend > _BENT * np.linalg.norm((high - low) / point.sigma) + 0.01)
+        if is_bent or space.ids[index] in rates:
+            found[objective.simulator.design.refers_to(space.ids[index])[objective.rows]] = index
+    return found
+
+
+def _rates(objective: Objective) -> set[str]:
+    simulator, system = objective.simulator, objective.simulator.system
+    constants = system.dynamic_ids - system.rhs.keys()
+    return {
+        parameter
+        for label in set(simulator.design.rows["experiment"].iloc[objective.rows])
+        for name in constants
+        for parameter in simulator.phase(simulator.protocols[label]).at_start.get(name, ())
+    }
 
 
 def _like_siblings(objective: Objective, x: np.ndarray, trained: np.ndarray) -> np.ndarray:

@@ -1,7 +1,10 @@
 """Which model predicts better? A sign-flip test, as differences are few and heavy-tailed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,17 +16,32 @@ from petabval.validation.rules import VALIDATION_RULES
 
 _EXACT_UP_TO = 16
 _FLIPS = 20_000
+_MOST_BLOCKS = 256
+
+
+class Unit(StrEnum):
+    """What the test takes to be independent."""
+
+    EXPERIMENT = "experiment"
+    BLOCK = "block"  # of experiment, observable and time
+    MEASUREMENT = "measurement"
 
 
 def sign_flip_p(losses: np.ndarray) -> float:
-    """The chance of so large a total, were each loss as likely to be a gain."""
-    n = len(losses)
+    """The chance of a total so far from zero, were each loss as likely to be a gain."""
+    totals = np.abs(_signs(len(losses)) @ losses)
+    return float(np.mean(totals >= totals[0] - 1e-12 * np.abs(losses).sum()))
+
+
+@lru_cache(maxsize=1)
+def _signs(n: int) -> np.ndarray:
+    """The first row leaves every sign as it is."""
     if n <= _EXACT_UP_TO:
-        kept = (np.arange(2**n)[:, None] >> np.arange(n)) & 1
+        flipped = (np.arange(2**n)[:, None] >> np.arange(n)) & 1
     else:
-        kept = np.random.default_rng(0).integers(2, size=(_FLIPS, n), dtype=np.int8)
-        kept[0] = 1
-    return float(np.mean((1 - kept) @ losses <= 1e-12 * np.abs(losses).sum()))
+        flipped = np.random.default_rng(0).integers(2, size=(_FLIPS, n), dtype=np.int8)
+        flipped[0] = 0
+    return 1.0 - 2 * flipped
 
 
 def holm(p: np.ndarray) -> np.ndarray:
@@ -33,15 +51,24 @@ def holm(p: np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def comparison_blocks(design: Design, rows: np.ndarray, n_rivals: int) -> tuple[np.ndarray, bool]:
-    """For each scored row its block in the test, and whether the blocks are whole experiments."""
+def _can_decide(n_blocks: int, n_models: int) -> bool:
+    return n_models * (n_models - 1) * 0.5**n_blocks <= VALIDATION_RULES.alpha
+
+
+def comparison_blocks(
+    design: Design, rows: np.ndarray, n_models: int, *, top_misfits: bool
+) -> tuple[np.ndarray, Unit]:
+    """For each scored row its block in the test.
+
+    A model that fits leaves independent noise. One that does not errs for a whole experiment.
+    """
+    if not top_misfits:
+        ranks = np.unique(rows, return_inverse=True)[1]
+        n = ranks.max(initial=0) + 1
+        return ranks * min(n, _MOST_BLOCKS) // n, Unit.MEASUREMENT
     blocks = np.unique(design.conditions[rows], return_inverse=True)[1]
-    n_conditions = blocks.max(initial=-1) + 1
-    if (
-        n_conditions >= VALIDATION_RULES.min_conditions
-        and n_rivals * 0.5**n_conditions <= VALIDATION_RULES.alpha
-    ):
-        return blocks, True
+    if _can_decide(blocks.max(initial=-1) + 1, max(n_models, 2)):
+        return blocks % _MOST_BLOCKS, Unit.EXPERIMENT
     for n_times in range(3, VALIDATION_RULES.wanted_blocks + 1):
         keys = [
             design.conditions[rows],
@@ -51,22 +78,21 @@ def comparison_blocks(design: Design, rows: np.ndarray, n_rivals: int) -> tuple[
         blocks = pd.Series(rows).groupby(keys).ngroup().to_numpy()
         if blocks.max(initial=-1) + 1 >= VALIDATION_RULES.wanted_blocks:
             break
-    return blocks, False
+    return blocks % _MOST_BLOCKS, Unit.BLOCK
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """One model's held-out log-likelihood, with an entry for each scored row of each fold."""
+    """One model's predictive density, with an entry for each scored row of each fold."""
 
     score: np.ndarray
-    hopeful: np.ndarray  # with the luckiest of each fold's equally good fits
-    gloomy: np.ndarray  # with the unluckiest
     unconverged: np.ndarray
     failed: np.ndarray
 
     @property
-    def is_lost(self) -> bool:
-        return bool(self.failed.any() and self.failed.all())
+    def merit(self) -> tuple[bool, float]:
+        """A model that predicted nothing comes last, whatever stands in for its score."""
+        return not (self.failed.any() and self.failed.all()), float(self.score.sum())
 
 
 @dataclass(frozen=True)
@@ -78,70 +104,66 @@ class Comparison:
     worse: bool = False
     doubt: Reason | None = None  # what leaves it undecided
 
+    @property
+    def is_close(self) -> bool:
+        """Neither shown to be worse, nor so far behind that it is likely to be."""
+        is_shown = self.worse and self.doubt is None
+        return not is_shown and -self.difference <= VALIDATION_RULES.large_loss
+
+
+def top_model(models: Sequence[Evidence]) -> int:
+    return max(range(len(models)), key=lambda i: models[i].merit)
+
 
 def compare(models: Sequence[Evidence], blocks: np.ndarray) -> list[Comparison]:
-    """Compare each model with the one of the top score, among those that predicted anything."""
-    top = max(range(len(models)), key=lambda i: (not models[i].is_lost, models[i].score.sum()))
-    best, rivals = models[top], [i for i in range(len(models)) if i != top]
-    losses = {i: np.bincount(blocks, best.score - models[i].score) for i in rivals}
-    raw = np.array([sign_flip_p(losses[i]) for i in rivals])
-    results = {top: Comparison(0.0, 0.0, np.nan, is_top=True)}
-    for position, i in enumerate(rivals):
+    """Compare each model with the top one. Any might have been that, so all pairs are counted."""
+    top, pairs = top_model(models), list(combinations(range(len(models)), 2))
+    totals = [np.bincount(blocks, model.score) for model in models]
+    raw = np.array([sign_flip_p(totals[a] - totals[b]) for a, b in pairs])
 
-        def is_worse(loss: np.ndarray, position: int = position) -> bool:
-            p = np.where(
-                np.arange(len(raw)) == position, sign_flip_p(np.bincount(blocks, loss)), raw
-            )
-            return bool(
-                loss.sum() > VALIDATION_RULES.margin and holm(p)[position] <= VALIDATION_RULES.alpha
-            )
+    def against_top(i: int) -> Comparison:
+        rules, best, rival = VALIDATION_RULES, models[top], models[i]
+        position, losses = pairs.index((min(i, top), max(i, top))), totals[top] - totals[i]
 
-        loss, n = best.score - models[i].score, len(losses[i])
-        worse = is_worse(loss)
-        if (
-            not worse
-            and loss.sum() > VALIDATION_RULES.margin
-            and len(raw) * 0.5**n > VALIDATION_RULES.alpha
+        def p_of(loss: np.ndarray) -> float:
+            own = sign_flip_p(np.bincount(blocks, loss))
+            return float(holm(np.where(np.arange(len(raw)) == position, own, raw))[position])
+
+        def is_worse(loss: np.ndarray) -> bool:
+            return bool(loss.sum() > rules.margin and p_of(loss) <= rules.alpha)
+
+        loss, n = best.score - rival.score, len(losses)
+        worse, doubt = is_worse(loss), None
+        if not worse and loss.sum() > (
+            rules.large_loss if _can_decide(n, len(models)) else rules.margin
         ):
-            doubt: Reason | None = Reason.TOO_FEW_DATA
-        else:
-            doubt = _doubt(best, models[i], worse, is_worse)
-        se = float(np.sqrt(n) * np.std(losses[i], ddof=1)) if n > 1 else np.nan
-        p = float(holm(raw)[position])
-        results[i] = Comparison(-float(loss.sum()), se, p, worse=worse, doubt=doubt)
-    return [results[i] for i in range(len(models))]
+            doubt = Reason.TOO_FEW_DATA
+        for reason, of_rival, of_best in (
+            (Reason.UNCONVERGED_FIT, rival.unconverged, best.unconverged),
+            (Reason.FAILED_SIMULATION, rival.failed, best.failed),
+        ):
+            # A loss must stand without the rows in doubt. A tie has no such defence.
+            if (not is_worse(loss * ~of_rival)) if worse else (of_rival | of_best).any():
+                doubt = reason
+        se = float(np.sqrt(n) * np.std(losses, ddof=1)) if n > 1 else np.nan
+        return Comparison(-float(loss.sum()), se, p_of(loss), worse=worse, doubt=doubt)
 
-
-def _doubt(
-    best: Evidence, rival: Evidence, worse: bool, is_worse: Callable[[np.ndarray], bool]
-) -> Reason | None:
-    """What the verdict hinges on, if anything."""
-    loss = best.score - rival.score
-    flaws = {
-        Reason.FAILED_SIMULATION: (rival.failed, best.failed),
-        Reason.UNCONVERGED_FIT: (rival.unconverged, best.unconverged),
-    }
-    for reason, (of_rival, of_best) in flaws.items():
-        # A loss must stand without the rows in doubt. A tie has no such defence.
-        if (not is_worse(loss * ~of_rival)) if worse else (of_rival | of_best).any():
-            return reason
-    other = best.gloomy - rival.hopeful if worse else best.hopeful - rival.gloomy
-    # Fits within two units of the best differ by about as much in what they predict.
-    if is_worse(other) != worse and abs(other.sum() - loss.sum()) > 2 * VALIDATION_RULES.margin:
-        return Reason.EQUAL_FITS
-    return None
+    itself = Comparison(0.0, 0.0, np.nan, is_top=True)
+    return [itself if i == top else against_top(i) for i in range(len(models))]
 
 
 def recommend(
-    models: Sequence[Evidence], comparisons: Sequence[Comparison], sizes: Sequence[int]
-) -> int:
-    """The model of the fewest parameters among those that are not shown to be worse.
+    models: Sequence[Evidence], blocks: np.ndarray, sizes: Sequence[int], poor: Sequence[bool]
+) -> int | None:
+    """The model of the fewest parameters among those that are close to the best.
 
-    A rival whose simulations fail is not shown to be worse either, but that is no merit.
+    One that failed is never among them, and a poor one only if all the others are.
     """
-    fit_for_use = [
-        i
-        for i, (model, own) in enumerate(zip(models, comparisons, strict=True))
-        if own.is_top or not (model.failed.any() or (own.worse and own.doubt is None))
-    ]
-    return min(fit_for_use, key=lambda i: (sizes[i], -models[i].score.sum()))
+    working = [i for i, model in enumerate(models) if not model.failed.any()]
+    if not (eligible := [i for i in working if not poor[i]] or working):
+        return None
+    is_among_all = top_model(models) in eligible
+    compared = list(range(len(models))) if is_among_all else eligible
+    comparisons = dict(zip(compared, compare([models[i] for i in compared], blocks), strict=True))
+    close = [i for i in eligible if comparisons[i].is_close]
+    return min(close, key=lambda i: (sizes[i], -models[i].score.sum()))

@@ -24,8 +24,10 @@ from petabval.runtime import Context, Plan, Shared
 from petabval.simulate import Accuracy, Simulator
 from petabval.splits import Fold
 from petabval.validation.approximate import approximate_fold
-from petabval.validation.held_out import HeldOut, predict_held_out
+from petabval.validation.held_out import HeldOut, predict_held_out, with_refits
 from petabval.validation.rules import VALIDATION_RULES
+
+_LEAST = 0.2  # seconds of work for a fold's refits, however quick its search
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,29 @@ def run_folds(
             for own, (fits, held) in zip(training, by_fold, strict=True)
         ]
         outcomes.append(ModelOutcome(whole.value, full_fit, own_folds))
+    return _scored(simulators, folds, outcomes, context)
+
+
+def _scored(
+    simulators: Sequence[Shared[Simulator]],
+    folds: Sequence[Fold],
+    outcomes: list[ModelOutcome],
+    context: Context,
+) -> list[ModelOutcome]:
+    """Refit with each held-out experiment that needs it. No prediction changes by that."""
+    tasks = {}
+    for m, (simulator, outcome) in enumerate(zip(simulators, outcomes, strict=True)):
+        whole = outcome.full_fit
+        for k, (fold, own) in enumerate(zip(folds, outcome.folds, strict=True)):
+            if own.held_out.strained:
+                work = VALIDATION_RULES.refit_share * (own.fit.work + whole.work / len(folds))
+                gradients = sum(start.gradients for start in own.fit.starts + whole.starts)
+                each = (own.fit.work + whole.work) / max(gradients, 1)
+                held = (objective_for(simulator, fold.train_rows), fold.test_rows, own.held_out)
+                tasks[m, k] = partial(with_refits, *held, [whole.best.x], max(work, _LEAST), each)
+    for (m, k), held_out in zip(tasks, context.map("Scoring", list(tasks.values())), strict=True):
+        if held_out is not None:
+            outcomes[m].folds[k] = replace(outcomes[m].folds[k], held_out=held_out)
     return outcomes
 
 
@@ -153,4 +178,4 @@ def approximate_folds(
             for result, fold in zip(results, folds, strict=True)
         ]
         outcomes.append(ModelOutcome(whole.value, full_fit, own_folds))
-    return outcomes
+    return _scored(simulators, folds, outcomes, context)

@@ -109,16 +109,20 @@ class ModelSpace:
     def is_searched(self) -> bool:
         return self.size > max(MAX_ENUMERATED, len(self.subspaces))
 
-    def rivals(self, context: Context) -> list[Problem]:
-        """All the models of a small space. Of a large one, the last steps of a stepwise search."""
-        if self.is_searched:
-            return [model for s in self.subspaces for model in self._search(s, context)]
-        return [s.model(choice) for s in self.subspaces for choice in product(*s.options.values())]
+    def rivals(self, context: Context) -> tuple[list[Problem], dict[str, float]]:
+        """All the models of a small space. Of a large one, the last steps of a stepwise search.
 
-    def _search(self, subspace: Subspace, context: Context) -> list[Problem]:
+        That search sees the held-out data, so each of its models comes with a charge.
+        """
+        if not self.is_searched:
+            return [s.model(c) for s in self.subspaces for c in product(*s.options.values())], {}
+        steps = [step for s in self.subspaces for step in self._search(s, context)]
+        return [model for model, _ in steps], {model.name: charge for model, charge in steps}
+
+    def _search(self, subspace: Subspace, context: Context) -> list[tuple[Problem, float]]:
         """Move to the best neighbour while that improves the criterion."""
         candidates, seen = [subspace.extreme(estimated=self.backward)], set[Picks]()
-        path: list[Problem] = []
+        path: list[tuple[Problem, float]] = []
         lowest, known = np.inf, list[dict[str, float]]()
         while candidates and not (path and out_of_time()):
             seen.update(candidates)
@@ -134,7 +138,8 @@ class ModelSpace:
                 self._criterion(o.value, fit) for o, fit in zip(objectives, fits, strict=True)
             ]
             best = int(np.argmin(values))
-            path.append(models[best])  # the first step that does not pay is a rival too
+            charge = path[-1][1] + _luck(path[-1][0], models[best], len(models)) if path else 0.0
+            path.append((models[best], charge))  # the first step that does not pay is a rival too
             if not values[best] < lowest:
                 break
             lowest, known = values[best], [objectives[best].value.free_values(fits[best].best.x)]
@@ -146,6 +151,15 @@ class ModelSpace:
     def _criterion(self, objective: Objective, fit: Fit) -> float:
         price = np.log(len(objective.rows)) if self.criterion == "BIC" else 2
         return float(price * objective.free.sum() - 2 * fit.best.loglik)
+
+
+def _luck(before: Problem, after: Problem, n_candidates: int) -> float:
+    """What the best of so many useless steps gains in log-likelihood, beyond one taken blindly.
+
+    A step that fixes a parameter can at best avoid the half unit that it would lose.
+    """
+    is_simpler = len(after.design.estimated) < len(before.design.estimated)
+    return min(math.log(n_candidates), 0.5 if is_simpler else math.inf)
 
 
 def _read_subspaces(path: Path) -> Iterator[Subspace]:

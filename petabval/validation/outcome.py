@@ -15,7 +15,8 @@ from petabval.validation.rules import ValidationRules
 class ValidationFacts:
     by: str  # what the folds hold out: condition, time or observable
     approximate: bool
-    tested_over_experiments: bool
+    compared_over: str  # the unit of the test between rivals
+    is_plug_in: bool = False  # scored by the training fit alone, as results up to format 2 are
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,9 +37,14 @@ class Validation(Folds):
     findings: list[Finding]  # for each model its misfit, and for all but the top its comparison
 
     @property
-    def recommended(self) -> str:
-        """The simplest model that is not worse than the best, and whose simulations held."""
-        return str(self.ranking["model"][self.ranking["recommended"]].iloc[0])
+    def recommended(self) -> str | None:
+        """None if every model has a simulation that failed."""
+        return next(iter(self.ranking["model"][self.ranking["recommended"]]), None)
+
+    @property
+    def leading(self) -> str:
+        """The model that the verdict is about."""
+        return self.recommended or str(self.ranking["model"].iloc[0])
 
     def finding(self, question: Question, model: str) -> Finding:
         return next(f for f in self.findings if (f.question, f.subjects) == (question, (model,)))

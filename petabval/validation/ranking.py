@@ -1,13 +1,17 @@
 """From the scores to the findings on each model, and the one to recommend."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from petabval.findings import Finding, Question, Reason, Status
 from petabval.fitting import summary_row
+from petabval.problem import Design
 from petabval.validation.adequacy import assess
-from petabval.validation.comparison import compare, comparison_blocks, recommend
+from petabval.validation.comparison import Unit, compare, comparison_blocks, recommend, top_model
+from petabval.validation.misfit import Check
 from petabval.validation.scoring import Scoring
 
 VERDICTS = {Status.FOUND: "worse", Status.RULED_OUT: "tied", Status.UNDECIDED: "undecided"}
@@ -19,34 +23,47 @@ class Ranking:
     table: pd.DataFrame  # the top model first
     checks: pd.DataFrame
     findings: list[Finding]
-    over_conditions: bool  # whether the test was over whole ones
+    unit: Unit
 
 
-def rank(scoring: Scoring, *, cut_short: bool) -> Ranking:
-    models = range(len(scoring.problems))
+def rank(
+    scoring: Scoring,
+    checks_of_fits: Sequence[list[Check]],
+    charges: Mapping[str, float],
+    *,
+    cut_short: bool,
+) -> Ranking:
+    """`charges` are for models that were chosen with the held-out data in view."""
+    models, names = range(len(scoring.problems)), [problem.name for problem in scoring.problems]
     design, rows = scoring.problems[0].design, scoring.rows[scoring.scored]
-    blocks, over_conditions = comparison_blocks(design, rows, len(models) - 1)
-    evidence = [scoring.evidence(m) for m in models]
+    adequacies = [assess(scoring, m, checks_of_fits[m]) for m in models]
+    plain, charged = [scoring.evidence(m) for m in models], [charges.get(n, 0.0) for n in names]
+    evidence = [
+        replace(own, score=own.score - charge / max(len(rows), 1))
+        for own, charge in zip(plain, charged, strict=True)
+    ]
+    top_misfits = adequacies[top_model(evidence)].misfits
+    blocks, unit = comparison_blocks(design, rows, len(models), top_misfits=top_misfits)
     comparisons = compare(evidence, blocks)
     sizes = [int(outcome.whole.free.sum()) for outcome in scoring.outcomes]
-    recommended = recommend(evidence, comparisons, sizes)
+    recommended = recommend(evidence, blocks, sizes, [own.is_poor for own in adequacies])
     unfinished = Reason.CUT_SHORT if cut_short else None
     table, checks, findings = [], [], []
-    for m in sorted(models, key=lambda m: (not comparisons[m].is_top, -evidence[m].score.sum())):
-        name, outcome, comparison = scoring.problems[m].name, scoring.outcomes[m], comparisons[m]
-        adequacy, verdict = assess(scoring, m), "best"
+    for m in sorted(models, key=lambda m: evidence[m].merit, reverse=True):
+        name, outcome, comparison = names[m], scoring.outcomes[m], comparisons[m]
+        adequacy, verdict = adequacies[m], "best"
         if not comparison.is_top:
             doubt = unfinished or comparison.doubt
             findings.append(Finding.of(Question.WORSE, name, found=comparison.worse, doubt=doubt))
             verdict = VERDICTS[findings[-1].status]
         doubt = unfinished or adequacy.doubt
-        findings.append(Finding.of(Question.MISFIT, name, found=adequacy.is_poor, doubt=doubt))
-        checks += [{"model": name, **asdict(check)} for check in adequacy.checks]
+        findings.append(Finding.of(Question.MISFIT, name, found=adequacy.misfits, doubt=doubt))
+        checks.append(_checks_table(name, scoring.problems[m].design, adequacy.checks))
         whole = summary_row(outcome.whole, outcome.full_fit)
         table.append(
             {
                 "model": name,
-                "score": evidence[m].score.sum(),
+                "score": plain[m].score.sum(),
                 "difference": comparison.difference,
                 "se": comparison.se,
                 "p": comparison.p,
@@ -56,7 +73,18 @@ def rank(scoring: Scoring, *, cut_short: bool) -> Ranking:
                 "aic": whole["aic"],
                 "bic": whole["bic"],
                 "parameters": sizes[m],
+                "tested": len(np.unique(scoring.rows[scoring.tested(m)])) / len(design.rows),
+                "search_charge": charged[m],
             }
         )
-    typed = pd.DataFrame(checks).astype({"failed": bool, "p": float})
-    return Ranking(pd.DataFrame(table), typed, findings, over_conditions)
+    return Ranking(pd.DataFrame(table), pd.concat(checks, ignore_index=True), findings, unit)
+
+
+def _checks_table(model: str, design: Design, checks: Sequence[Check]) -> pd.DataFrame:
+    conditions = {label: own.condition for label, own in design.experiments.items()}
+    return pd.DataFrame(
+        {"model": model, "check": own.check, "value": own.value, "p": own.p, "failed": own.failed}
+        | {"observableId": own.observable}
+        | {"simulationConditionId": conditions.get(own.experiment, ""), "time": own.time}
+        for own in checks
+    )

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from petabval.findings import Reason
 from petabval.problem import Problem
 from petabval.splits import Fold
 from petabval.validation.comparison import Evidence
@@ -47,47 +48,56 @@ class Scoring:
 
     @cached_property
     def scores(self) -> np.ndarray:
-        """Model by row. A failure scores as the worst of the rivals and the baseline."""
-        raw = np.array(
-            [
-                self.held_out(m, "loglik") - self.held_out(m, "charge")
-                for m in range(len(self.problems))
-            ]
-        )
+        """Model by row: the predictive density."""
+        models = range(len(self.problems))
+        return self._completed(np.array([self.held_out(m, "predictive") for m in models]))
+
+    @cached_property
+    def plug_in_scores(self) -> np.ndarray:
+        """The log-likelihood under the training fit, less the charge for calibration."""
+        models = range(len(self.problems))
+        raw = [self.held_out(m, "loglik") - self.held_out(m, "charge") for m in models]
+        return self._completed(np.array(raw))
+
+    def _completed(self, raw: np.ndarray) -> np.ndarray:
+        """A failure scores as the worst of the rivals and the baseline."""
+        raw = np.where(self.scored, raw, 0.0)
         stand_ins = np.vstack([np.where(np.isnan(raw), self.baseline, raw), self.baseline])
         scores = raw.copy()
         for own in scores:
             for fold in np.unique(self.fold[np.isnan(own)]):
                 failed = np.isnan(own) & (self.fold == fold)
                 own[failed] = stand_ins[np.argmin(stand_ins[:, failed].sum(axis=1)), failed]
-        return np.where(self.scored, scores, 0.0)
+        return scores
 
     @property
     def n_repeats(self) -> int:
         return len({fold.repeat for fold in self.folds})
 
     def evidence(self, model: int) -> Evidence:
-        score, folds = self.scores[model], self.outcomes[model].folds
-        hopeful, gloomy = score.copy(), score.copy()
-        for index, outcome in enumerate(folds):
-            at = self.fold == index
-            usable = self.scored[at]
-            options = [
-                np.where(np.isnan(o) | ~usable, score[at], o) for o in outcome.held_out.alternatives
-            ]
-            hopeful[at], gloomy[at] = (
-                pick([score[at], *options], key=np.sum) for pick in (max, min)
-            )
-        unconverged = ~np.array([outcome.converged for outcome in folds])[self.fold]
+        outcome = self.outcomes[model]
+        # The score rests on fits with the held-out rows, which a converged full fit vouches for.
+        unconverged = self._unconverged(model) & (not outcome.full_fit.converged)
         failed = np.isnan(self.held_out(model, "y"))
-        parts = (
-            score / self.n_repeats,
-            hopeful / self.n_repeats,
-            gloomy / self.n_repeats,
-            unconverged,
-            failed,
-        )
+        parts = (self.scores[model] / self.n_repeats, unconverged, failed)
         return Evidence(*(part[self.scored] for part in parts))
+
+    def _unconverged(self, model: int) -> np.ndarray:
+        return ~np.array([fold.converged for fold in self.outcomes[model].folds])[self.fold]
+
+    def untested(self, model: int) -> dict[Reason, np.ndarray]:
+        """The rows that are no real predictions, by cause."""
+        design = self.problems[model].design
+        noise = design.noise[self.rows].sd(self.held_out(model, "sigma"))
+        return {
+            Reason.FAILED_SIMULATION: np.isnan(self.held_out(model, "y")),
+            Reason.OVERSTATED_NOISE: noise > VALIDATION_RULES.swamped * design.spread[self.rows],
+            Reason.UNDETERMINED: self.held_out(model, "rests_on") >= 0,
+            Reason.UNCONVERGED_FIT: self._unconverged(model),
+        }
+
+    def tested(self, model: int) -> np.ndarray:
+        return ~np.any(list(self.untested(model).values()), axis=0)
 
     def interval(self, model: int) -> tuple[np.ndarray, np.ndarray]:
         """The central 95 % of a new measurement."""

@@ -1,6 +1,6 @@
 """The tables of a cross-validation, other than its ranking."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -13,7 +13,6 @@ from petabval.fitting import (
     simulations_table,
     starts_table,
     summary_row,
-    undetermined_by_curvature,
 )
 from petabval.validation.measures import percentage_errors, separations
 from petabval.validation.scoring import Scoring
@@ -25,10 +24,10 @@ def fold_scores(scoring: Scoring) -> pd.DataFrame:
         design = problem.design
         for index, (fold, own) in enumerate(zip(scoring.folds, outcome.folds, strict=True)):
             at, held = scoring.fold == index, own.held_out
-            scored, total = scoring.scored[at], scoring.scores[m][at].sum()
+            scored, total = scoring.scored[at], scoring.plug_in_scores[m][at].sum()
             errors = percentage_errors(design, fold.test_rows[scored], held.y[scored])
             others = [
-                np.where(np.isnan(o), scoring.scores[m][at], o)[scored].sum()
+                np.where(np.isnan(o), scoring.plug_in_scores[m][at], o)[scored].sum()
                 for o in held.alternatives
             ]
             rows.append(
@@ -38,6 +37,7 @@ def fold_scores(scoring: Scoring) -> pd.DataFrame:
                 | {
                     "test_loglik_spread": float(np.ptp([total, *others])),
                     "failed_rows": int(np.isnan(held.y).sum()),
+                    "predictive": scoring.scores[m][at].sum(),
                 }
             )
     return pd.DataFrame(rows)
@@ -51,12 +51,17 @@ def predictions(scoring: Scoring) -> pd.DataFrame:
         added = {"simulation": scoring.held_out(m, "y"), "lower": lower, "upper": upper}
         added |= {
             "sigma": scoring.held_out(m, "sigma"),
-            "loglik": np.where(scoring.scored, scoring.scores[m] + charge, np.nan),
+            "loglik": np.where(scoring.scored, scoring.plug_in_scores[m] + charge, np.nan),
         }
         added |= {
             "undetermined": scoring.held_out(m, "undetermined"),
             "charge": charge * scoring.scored,
             "row": scoring.rows,
+            "predictive": np.where(scoring.scored, scoring.scores[m], np.nan),
+            "tested": scoring.tested(m),
+            "rests_on": np.array([*scoring.outcomes[m].whole.space.ids, ""])[
+                scoring.held_out(m, "rests_on")
+            ],
         }
         head = {"model": problem.name, "fold": [scoring.folds[i].name for i in scoring.fold]}
         own = problem.measurements().iloc[scoring.rows].reset_index(drop=True)
@@ -112,13 +117,17 @@ def starts(scoring: Scoring) -> pd.DataFrame:
     return _stacked(parts, ["model", "fold"])
 
 
-def full_fit_tables(scoring: Scoring) -> dict[str, pd.DataFrame]:
+def full_fit_tables(
+    scoring: Scoring, undetermined: Sequence[np.ndarray]
+) -> dict[str, pd.DataFrame]:
     """Those of `fit` without the profiles, for each model."""
     summaries, values, simulations = {}, {}, {}
-    for problem, outcome in zip(scoring.problems, scoring.outcomes, strict=True):
+    for problem, outcome, loose in zip(
+        scoring.problems, scoring.outcomes, undetermined, strict=True
+    ):
         name, whole, x = problem.name, outcome.whole, outcome.full_fit.best.x
         summaries[name] = pd.DataFrame([summary_row(whole, outcome.full_fit)])
-        values[name] = estimates_table(whole, x, undetermined_by_curvature(whole, x))
+        values[name] = estimates_table(whole, x, loose)
         simulations[name] = simulations_table(whole, x)
     parts = {"summary": summaries, "full_estimates": values, "fit": simulations}
     return {name: _stacked(own, ["model"]) for name, own in parts.items()}

@@ -16,7 +16,6 @@ from petabval.problem.noise.scales import Scales
 NORMAL = Normal()
 FAMILIES: dict[str, Family] = {"normal": NORMAL, "laplace": Laplace()}  # the first is the default
 
-_LEVELS = (np.arange(100) + 0.5) / 100
 _NOTHING = 1e-30  # a prediction of this share of a detection limit is as good as zero
 
 
@@ -29,7 +28,7 @@ class Noise:
     lower: np.ndarray  # a row is censored if its bounds differ
     upper: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> "Noise":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Noise":
         scales = Scales(self.scales.log_factor[rows])
         return Noise(scales, self.family[rows], self.lower[rows], self.upper[rows])
 
@@ -78,6 +77,25 @@ class Noise:
         """The Fisher information on ln(sigma) that each row holds unless it is censored."""
         ones = np.ones(len(self.family))
         return self._by_family(lambda family, own: family.sigma_information * own, ones)
+
+    def information(
+        self, data: np.ndarray, y: np.ndarray | None, sigma: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """What each row tells of its prediction in sigmas, and of ln(sigma).
+
+        A censored row tells little once the prediction lies well within its bounds.
+        """
+        if self.is_censored and y is not None and sigma is not None:
+            rows = self.derivatives(data, y, sigma)
+            return rows.information, rows.sigma_information
+        exact = 1.0 * ~self.censored
+        return exact, exact * self.sigma_information()
+
+    def normal_scores(self, values: np.ndarray, y: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+        """The errors of normal noise that would be as unlikely as these."""
+        z = self.distances(values, y, sigma)
+        tails = self._by_family(lambda family, own: family.log_tail(own), np.abs(z))
+        return np.sign(z) * NORMAL.tail_quantile(tails)
 
     def reach(self, sd: np.ndarray, share: float) -> np.ndarray:
         """Half the width of the central interval that holds this share of the errors."""
@@ -139,17 +157,6 @@ class Noise:
             errors[rows] = censored.quantiles((rng.permutation(len(rows)) + 0.5) / len(rows))
         drawn = self.scales.untransform(self.transform(y) + sigma * errors)
         return np.where(self.censored, drawn, data)
-
-    @np.errstate(all="ignore")
-    def expected_errors(
-        self, data: np.ndarray, y: np.ndarray, sigma: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's mean error in sigmas, and the share of its variance that is known."""
-        errors, variance = self.distances(data, y, sigma), np.zeros(len(y))
-        for rows, censored in self._intervals(y, sigma):
-            quantiles = censored.quantiles(_LEVELS[:, None])
-            errors[rows], variance[rows] = quantiles.mean(axis=0), quantiles.var(axis=0)
-        return errors, np.maximum(1 - variance / self.sd(np.ones(len(y))) ** 2, 0.01)
 
     def sample(self, y: np.ndarray, sigma: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """New values, before any censoring."""

@@ -14,7 +14,7 @@ def check_page(result: Checked, stages: Mapping[str, Page]) -> Page:
     for name, page in stages.items():
         sections += [Section(_TITLES[name], page.verdict, major=True), *page.sections]
     return Page(
-        f"Check of {result.cv.recommended}",
+        f"Check of {result.cv.leading}",
         check_verdict(result),
         list(dict.fromkeys(sentence for page in stages.values() for sentence in page.trust)),
         sections,

@@ -9,14 +9,20 @@ import pandas as pd
 
 from petabval.errors import listing
 from petabval.report.page import Page, Plot, Section
+from petabval.report.pages.adequacy import adequacy_section
 from petabval.report.pages.series import series_plots
 from petabval.report.plots.charts import dot_chart, fold_chart
 from petabval.report.verdicts.fit import describe_bounds
-from petabval.report.verdicts.validation import describe_adequacy, ranking_table, validation_verdict
-from petabval.validation import Validation
+from petabval.report.verdicts.validation import ranking_table, validation_verdict
+from petabval.validation import Unit, Validation
 
 _MODELS_DRAWN = 4
 _ROWS_DRAWN = 60
+_UNITS: dict[str, str] = {
+    Unit.EXPERIMENT: "experiments",
+    Unit.BLOCK: "blocks of experiment, observable and time",
+    Unit.MEASUREMENT: "single measurements",
+}
 
 
 def validation_page(result: Validation, split_notes: Sequence[str]) -> Page:
@@ -26,7 +32,7 @@ def validation_page(result: Validation, split_notes: Sequence[str]) -> Page:
         Section(
             "Ranking",
             [
-                "The score is the summed log-likelihood of held-out data; higher is better. A"
+                f"The score is the {_score(result)}; higher is better. A"
                 f" model is worse if it loses more than {rules.margin:g} and a sign-flip test gives"
                 f" p ≤ {rules.alpha}."
             ],
@@ -34,11 +40,7 @@ def validation_page(result: Validation, split_notes: Sequence[str]) -> Page:
             _losses(result, names),
         ),
         Section("Held-out predictions", plots=_predictions(result, names[:_MODELS_DRAWN])),
-        Section(
-            "Adequacy",
-            [describe_adequacy(result, name) for name in names],
-            result.adequacy.drop(columns="finding"),
-        ),
+        adequacy_section(result),
         _full_fits(result, names),
         Section("Folds", (), result.scores, [_layout(result)]),
         Section(
@@ -59,6 +61,12 @@ def validation_page(result: Validation, split_notes: Sequence[str]) -> Page:
     )
 
 
+def _score(result: Validation) -> str:
+    if result.facts.is_plug_in:
+        return "log-likelihood of the held-out data under the training fits"
+    return "log density of the held-out data, with the uncertainty of the training fits"
+
+
 def _trust(result: Validation) -> list[str]:
     scores, predictions, facts, sentences = result.scores, result.predictions, result.facts, []
     if facts.approximate:
@@ -68,10 +76,21 @@ def _trust(result: Validation) -> list[str]:
             f" held-out data. {refits} of {len(scores)} steps were large and were refitted. Confirm"
             " without --approximate."
         )
-    if len(result.ranking) > 1 and not facts.tested_over_experiments:
+    elif (result.starts["kind"] == "nominal").any():
         sentences.append(
-            "There are too few experiments to test over, so the test is over observables and blocks"
-            " of time. The verdict covers these experiments only."
+            "The nominal values are one start of each fold's search. If they are a fit to all the"
+            " data, they can lead a fold to the best optimum of its training data. They cannot"
+            " make it accept a worse one, or set what those data leave open."
+        )
+    if len(result.ranking) > 1 and facts.compared_over != Unit.EXPERIMENT:
+        sentences.append(
+            f"The models are compared over {_UNITS[facts.compared_over]}, so the verdict covers"
+            " these experiments only."
+        )
+    if result.ranking["search_charge"].any():
+        sentences.append(
+            "The rivals come from a stepwise search that saw all the data. Their comparison charges"
+            " each for the choices that led to it."
         )
     if open_fits := [f"{r.model} in {r.fold}" for r in scores.itertuples() if not r.converged]:
         sentences.append(f"These fits may not have reached their optimum: {listing(open_fits)}.")
@@ -92,23 +111,14 @@ def _trust(result: Validation) -> list[str]:
         ),
     }
     sentences += [f"{n} of {len(predictions)} {what}." for what, n in counts.items() if n]
-    if (spread := scores["test_loglik_spread"].max()) > result.rules.margin:
-        sentences.append(
-            f"Fits that are equally good in training differ by up to {spread:.3g} in a fold's"
-            " held-out score."
-        )
     return sentences
 
 
 def _losses(result: Validation, names: list[str]) -> list[Plot]:
     design, table = result.models[names[0]].design, result.predictions
     labels = design.rows["experiment"].to_numpy(object)[table["row"]]
-    totals = (
-        (table["loglik"] - table["charge"])
-        .groupby([labels, table["model"]], sort=False)
-        .sum()
-        .unstack()
-    )
+    scores = table["loglik"] - table["charge"] if result.facts.is_plug_in else table["predictive"]
+    totals = scores.groupby([labels, table["model"]], sort=False).sum().unstack()
     if len(names) < 2 or len(totals) < 2:
         return []
     rivals = names[1 : 1 + _MODELS_DRAWN]
@@ -118,10 +128,7 @@ def _losses(result: Validation, names: list[str]) -> list[Plot]:
     )
     groups = {name: losses[[name]].to_numpy() for name in rivals}
     titles = [design.experiments[label].name for label in losses.index]
-    label = (
-        f"held-out log-likelihood of {names[0]}, less that of"
-        f" {rivals[0] if len(rivals) == 1 else 'the rival'}"
-    )
+    label = f"score of {names[0]}, less that of {rivals[0] if len(rivals) == 1 else 'the rival'}"
     return [
         Plot(
             "differences",
@@ -224,22 +231,21 @@ def _methods(result: Validation) -> str:
             "Each model was fitted to each training set, in up to"
             f" {scores['starts'].max()} local fits, without the held-out data."
         )
-    sentences.append(
-        "Models were scored by the summed log-likelihood of held-out data under their own noise"
-        " models."
-    )
+    sentences.append(f"Models were scored by the {_score(result)}.")
     if next(iter(result.models.values())).design.noise.is_censored:
         sentences.append("A censored measurement counted with the probability of its interval.")
-    sentences.append(
-        "Parameters specific to held-out data were calibrated at a charge of one unit each, or"
-        " integrated out if they were noise levels."
-    )
+    if not facts.is_plug_in:
+        sentences.append(
+            "Each experiment's density was a ratio of evidences by Laplace's method, with"
+            " parameters specific to it integrated over their priors. Residuals of the fit to all"
+            " data were checked for each observable, condition and point, at a family-wise level"
+            f" of {rules.false_alarms} from a parametric bootstrap of the linearised model."
+        )
     if len(result.ranking) > 1:
-        over_whole = facts.tested_over_experiments
-        blocks = "experiments" if over_whole else "blocks of experiment, observable and time"
         sentences.append(
             f"A model was called worse than the top one if it lost more than {rules.margin:g} units"
-            f" and a one-sided sign-flip test over {blocks} was significant at {rules.alpha} after"
-            " Holm's correction."
+            f" and a {'one' if facts.is_plug_in else 'two'}-sided sign-flip test over"
+            f" {_UNITS[facts.compared_over]} was significant at {rules.alpha} after Holm's"
+            " correction."
         )
     return " ".join(sentences)

@@ -36,7 +36,7 @@ def check_verdict(result: Checked) -> list[str]:
 
 
 def _next_step(result: Checked) -> str:
-    name, diagnosis = result.cv.recommended, result.diagnosis
+    name, diagnosis = result.cv.leading, result.diagnosis
     match diagnosis.action:
         case Action.EDIT:
             assert result.repair is not None
@@ -83,6 +83,6 @@ def _look_at_state(result: Checked) -> str:
     else:
         edits = f"Whether an edit mends it is undecided, as {reason(diagnosis.repair)}"
     return (
-        f"Next, look at what acts on {place} in {result.cv.recommended}. {edits}. A time course of"
+        f"Next, look at what acts on {place} in {result.cv.leading}. {edits}. A time course of"
         f" {measure} would say most."
     )

@@ -10,8 +10,10 @@ _REASONS = {
     Reason.UNCONVERGED_SAMPLER: "the sampler did not converge",
     Reason.FAILED_SIMULATION: "it hinges on a simulation that failed",
     Reason.EQUAL_FITS: "it hinges on the choice among fits that are equally good in training",
-    Reason.TOO_FEW_DATA: "there are too few held-out data for any test",
-    Reason.UNDETERMINED: "too few held-out predictions rest on determined parameters",
+    Reason.TOO_FEW_DATA: "there are too few held-out data for the test",
+    Reason.UNDETERMINED: "this design cannot test it",
+    Reason.OVERSTATED_NOISE: "its sigmas exceed all the variation in the data",
+    Reason.MISSED_PREDICTIONS: "it fits all the data, but part of them do not predict the rest",
     Reason.WEAK_EVIDENCE: "the evidence is weak either way",
     Reason.NO_TEST: "the penalised fit selects no state, but has no test",
 }
@@ -22,6 +24,7 @@ _REMEDIES = {
     Remedy.CHECK_MODEL: "check the model's bounds and formulas",
     Remedy.RUN_ALONE: "remove the cause of the skip",
     Remedy.MORE_DATA: "add experiments",
+    Remedy.ESTIMATE_NOISE: "estimate the sigmas, or state the real ones",
     Remedy.SAMPLE: "test it with --method bden",
 }
 

@@ -2,19 +2,30 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from petabval.errors import listing
 from petabval.findings import Question
+from petabval.report.verdicts.adequacy import describe_adequacy, fault
 from petabval.report.verdicts.fit import describe_bounds
 from petabval.report.verdicts.reasons import reason, undecided
-from petabval.validation import COVERAGE, GAIN, LACK_OF_FIT, RMS, RUNS, ModelSpace, Validation
-
-_LEFT_OUT = 0.005  # a smaller share would print as 0 %
+from petabval.validation import Validation
 
 
 def validation_verdict(result: Validation) -> list[str]:
+    adequacy, name = result.ranking["adequacy"], result.leading
+    sentences = [*_comparison(result), *_recommendation(result), describe_adequacy(result, name)]
+    if len(adequacy) > 1 and (adequacy == "poor").all():
+        sentences.insert(0, f"None of the {len(adequacy)} models is adequate.")
+    elif len(adequacy) > 1 and not (adequacy == "predicts").any():
+        sentences.insert(0, f"None of the {len(adequacy)} models is shown to be adequate.")
+    sentences += describe_bounds(result.estimate(name).at_bound, name)
+    if result.facts.approximate:
+        sentences[0] = f"Approximate: {sentences[0]}"
+    return sentences
+
+
+def _comparison(result: Validation) -> list[str]:
     best, *rivals = result.ranking.itertuples()
     findings = {r.model: result.finding(Question.WORSE, r.model) for r in rivals}
     sentences = []
@@ -29,58 +40,35 @@ def validation_verdict(result: Validation) -> list[str]:
     open_ones = [finding for finding in findings.values() if finding.is_undecided]
     for cause in dict.fromkeys(finding.reason for finding in open_ones):
         alike = [finding for finding in open_ones if finding.reason is cause]
-        names = listing(finding.subjects[0] for finding in alike)
-        sentences.append(undecided(f"{best.model} predicts better than {names}", alike[0]))
-    if len(worse) < len(rivals):
-        failed = result.scores["failed_rows"][result.scores["model"] != best.model].any()
-        among = ", of those whose simulations held" if failed else ""
-        sentences.append(
-            f"{result.recommended} is the simplest model that is not shown to be worse{among}."
-        )
-    sentences.append(describe_adequacy(result, result.recommended))
-    sentences += describe_bounds(result.estimate(result.recommended).at_bound, result.recommended)
-    if result.facts.approximate:
-        sentences[0] = f"Approximate: {sentences[0]}"
+        names = {finding.subjects[0] for finding in alike}
+        losses = listing(f"{r.model} (by {-r.difference:.1f})" for r in rivals if r.model in names)
+        sentences.append(undecided(f"{best.model} predicts better than {losses}", alike[0]))
     return sentences
 
 
-def describe_adequacy(result: Validation, model: str) -> str:
-    finding = result.finding(Question.MISFIT, model)
-    checks = result.adequacy[result.adequacy["model"] == model].set_index("check")
-    if finding.is_undecided:
-        return undecided(f"{model} is adequate", finding)
-    if finding.is_found:
-        faults = (_fault(*check) for check in checks["value"][checks["failed"]].items())
-        return f"{model} is not adequate: {'; '.join(faults)}."
-    sentence = (
-        f"{model} passes the checks of adequacy: its 95 % intervals cover"
-        f" {checks['value'][COVERAGE]:.0%} of the held-out data, and its errors are"
-        f" {checks['value'][RMS]:.2g} times the expected size."
-    )
-    loose = result.predictions["undetermined"][result.predictions["model"] == model].mean()
-    if loose >= _LEFT_OUT:
-        sentence += (
-            f" That leaves out the {loose:.0%} of its predictions that rest on undetermined"
-            " parameters."
-        )
-    return sentence
-
-
-def _fault(check: str, value: float) -> str:
-    return {
-        GAIN: f"it scores {-value:.1f} below each observable's plain mean",
-        RMS: f"its errors are {value:.3g} times the expected size",
-        COVERAGE: f"its 95 % intervals cover {value:.0%} of the held-out data",
-        LACK_OF_FIT: f"its misfit is {np.sqrt(abs(value)):.3g} times the scatter of replicates",
-        RUNS: f"its residuals run in time (neighbours correlate by {value:.2f})",
-    }[check]
+def _recommendation(result: Validation) -> list[str]:
+    """Nothing, where the top model has beaten all the others."""
+    ranking, name = result.ranking.set_index("model"), result.recommended
+    if name is None:
+        return ["No model is recommended, since each has a simulation that failed."][
+            : len(ranking) - 1
+        ]
+    if name == ranking.index[0] and (ranking["verdict"].iloc[1:] == "worse").all():
+        return []
+    but = []
+    if (ranking["adequacy"] == "poor").any() and ranking["adequacy"][name] != "poor":
+        but.append("are not poor")
+    if result.scores["failed_rows"].any():
+        but.append("could be simulated")
+    among = f" of those that {' and '.join(but)}" if but else ""
+    return [f"{name} is recommended, as the simplest model that is close to the best{among}."]
 
 
 def with_reasons(result: Validation) -> Validation:
     """With the columns of its tables that hold words."""
     _, *rivals = result.ranking["model"]
     reasons = ["", *(reason(result.finding(Question.WORSE, name)) for name in rivals)]
-    faults = [_fault(c.check, c.value) if c.failed else "" for c in result.adequacy.itertuples()]
+    faults = [fault(c) if c.failed else "" for c in result.adequacy.itertuples()]
     return replace(
         result,
         ranking=result.ranking.assign(reason=reasons),
@@ -89,11 +77,5 @@ def with_reasons(result: Validation) -> Validation:
 
 
 def ranking_table(result: Validation) -> pd.DataFrame:
-    return result.ranking.drop(columns=["parameters", "reason"])
-
-
-def describe_search(space: ModelSpace) -> str:
-    return (
-        f"The rivals come from a stepwise search of {space.size:,} models by {space.criterion}. "
-        "It saw all the data, so the scores of the later steps are optimistic."
-    )
+    table = result.ranking.drop(columns=["parameters", "reason", "tested"])
+    return table if table["search_charge"].any() else table.drop(columns="search_charge")
