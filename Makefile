@@ -31,6 +31,7 @@ bench: install
 reproduce: install
 	for kind in suite biomodels random; do $(BIN)/python benchmarks/simulation.py $$kind; done
 	for kind in default long coverage; do $(BIN)/python benchmarks/search.py $$kind; done
+	for kind in rivals equal flaws; do $(BIN)/python benchmarks/validation.py $$kind; done
 	$(BIN)/python benchmarks/hasdemir.py
 	$(BIN)/python benchmarks/engelhardt.py
 	$(BIN)/python benchmarks/error_rates.py

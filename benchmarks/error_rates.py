@@ -1,6 +1,6 @@
 """How often each verdict is wrong, on simulated data with a known answer.
 
-Usage: python benchmarks/error_rates.py [cv] [hidden] [repair]
+Usage: python benchmarks/error_rates.py [hidden] [repair]
 """
 
 import sys
@@ -29,48 +29,6 @@ def redrawn(problem, seed):
     _, truth = toys.at_nominal(problem)
     return problem.with_data(
         problem.design.noise.sample(truth.y, truth.sigma, np.random.default_rng(seed))
-    )
-
-
-def verdicts(problem, seed):
-    problem = redrawn(problem, seed)
-    pairs = {
-        "equally good": [problem.with_fixed({"k2": k, "k3": 0}) for k in (0.292, 0.30824)],
-        "nesting": [problem.with_fixed({"k3": 0}), problem],
-        "false by 10 %": [problem.with_fixed({"k3": 0}), problem.with_fixed({"k3": 0, "k2": 0.33})],
-    }
-    rows = []
-    for name, (first, second) in pairs.items():
-        ranking = pv.cross_validate({"a": first, "b": second}, seed=seed, jobs=1).ranking.set_index(
-            "model"
-        )
-        row = {
-            "rivals": name,
-            "told_apart": (ranking["verdict"] == "worse").any(),
-            "undecided": (ranking["verdict"] == "undecided").any(),
-        }
-        rows.append(
-            row
-            | {
-                "first_is_poor": ranking["adequacy"]["a"] == "poor",
-                "second_is_poor": ranking["adequacy"]["b"] == "poor",
-            }
-        )
-    return rows
-
-
-def cv():
-    rows = []
-    for count in (3, 9):
-        rates = [toys.rate("k1", 0.8), toys.rate("k2", 0.3), toys.parameter("k3", 0, (0, 1), "lin")]
-        problem = load_problem(
-            toys.chain(RESULTS / "toys" / "chain.yaml", doses=toys.DOSES[-count:], parameters=rates)
-        )
-        results = Runner(None).map("", [partial(verdicts, problem, seed) for seed in range(60)])
-        rows += [row | {"conditions": count} for result in results for row in result]
-    keep(
-        "error_rates_cv",
-        pd.DataFrame(rows).groupby(["conditions", "rivals"], as_index=False).mean(),
     )
 
 
@@ -162,6 +120,6 @@ def repair():
 
 
 if __name__ == "__main__":
-    for part in (cv, hidden, repair):
+    for part in (hidden, repair):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

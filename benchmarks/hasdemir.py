@@ -1,6 +1,6 @@
 """The experiments of Hasdemir et al. 2015, and the same comparison on real data.
 
-Usage: python benchmarks/hasdemir.py [simulated] [nested] [real]
+Usage: python benchmarks/hasdemir.py [stratified] [simulated] [nested] [real]
 """
 
 import sys
@@ -19,6 +19,10 @@ def study(name, *arguments):
     print(run.pop("output"))
     keep(f"{name}_cost", [run])
     return pv.load(RESULTS / name)
+
+
+def stratified():
+    study("hasdemir_srcv", "hog/design_full", "hog/design_simplified", "--holdout")
 
 
 def simulated():
@@ -47,12 +51,12 @@ def nested():
 
 
 def compare(name, rivals, queries):
-    """Each hold-out scheme once, and stratified folds under two seeds, with six starts a fit."""
+    """Each hold-out scheme once, and stratified folds under three seeds."""
     splitters = {scheme: pv.HoldoutSplit(query) for scheme, query in queries.items()}
-    splitters |= {f"SRCV, seed {seed}": pv.StratifiedSplit(seed=seed) for seed in range(2)}
+    splitters |= {f"SRCV, seed {seed}": pv.StratifiedSplit(seed=seed) for seed in range(3)}
     rows = []
     for number, (scheme, splitter) in enumerate(splitters.items()):
-        result = pv.cross_validate(rivals, splitter, starts=6, out=RESULTS / name / str(number))
+        result = pv.cross_validate(rivals, splitter, out=RESULTS / name / str(number))
         ranking, pe = result.ranking.set_index("model"), result.scores.groupby("model")["pe"].mean()
         first, second = rivals
         rows.append(
@@ -62,6 +66,7 @@ def compare(name, rivals, queries):
                 "top": ranking.index[0],
                 "other": ranking["verdict"].iloc[1],
                 "p": np.nanmax(ranking["p"]),
+                "recommended": result.recommended,
             }
         )
     keep(name, rows)
@@ -86,6 +91,6 @@ def real():
 
 
 if __name__ == "__main__":
-    for part in (simulated, nested, real):
+    for part in (stratified, simulated, nested, real):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -24,13 +24,22 @@ def published(shared):
     return locate
 
 
+def unpacked(name, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(name)
+    with tarfile.open(Path(__file__).parent / f"results/{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
 @pytest.fixture(scope="session")
 def format1(tmp_path_factory):
     """A result of each kind, as release 0.1.0 saved it."""
-    folder = tmp_path_factory.mktemp("format1")
-    with tarfile.open(Path(__file__).parent / "results/format1.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder
+    return unpacked("format1", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def format2(tmp_path_factory):
+    return unpacked("format2", tmp_path_factory)
 
 
 @pytest.fixture

@@ -20,8 +20,8 @@ from petabval.problem import load_problem
 from petabval.runtime import Context, Shared
 from petabval.simulate import Accuracy, Simulator
 from petabval.validation import percentage_errors
-from petabval.validation.adequacy import residual_checks
 from petabval.validation.measures import baseline_loglik
+from petabval.validation.misfit import find_misfit
 
 TIMES = np.array(toys.TIMES)
 LOW, QUANTIFIED, HIGH = 0.25, 0.4, 1.5
@@ -185,13 +185,16 @@ def test_cv_scores_checks_and_draws_censored_rows(tmp_path):
     assert sum(len(line.get_ydata()) for line in dots) == np.isfinite(design.data).sum()
 
 
-@pytest.mark.parametrize(("k2", "runs"), [(0.3, False), (0.45, True)])
-def test_residuals_run_in_time_only_under_a_wrong_model(tmp_path, no_compile, k2, runs):
+@pytest.mark.parametrize(("k2", "misfits"), [(0.3, False), (0.45, True)])
+def test_a_misfit_shows_only_under_a_wrong_model(tmp_path, k2, misfits):
     """With most rows censored, and a sigma that has grown to swallow the misfit."""
-    design = load_problem(censored_chain(tmp_path / "p.yaml", doses=toys.DOSES[:6])).design
-    y, sigma = solution(design, k2=k2), np.full(len(design.rows), 0.24 if runs else 0.1)
-    assert design.noise.censored.mean() > 0.5
-    assert [check.failed for check in residual_checks(design, y, sigma)] == [runs]
+    problem = load_problem(censored_chain(tmp_path / "p.yaml", doses=toys.DOSES[:6]))
+    problem = problem.with_known_noise(np.full(72, 0.24 if misfits else 0.1))
+    objective = Objective(Simulator(problem.with_fixed({"k1": 0.8, "k2": k2})))
+    assert objective.noise.censored.mean() > 0.5
+    x = objective.space.nominal
+    checks = find_misfit(objective, objective.exact(x), standardised_jacobians(objective, x))
+    assert checks[0].failed == misfits
 
 
 def test_the_baseline_is_scipys_censored_normal(tmp_path, no_compile):

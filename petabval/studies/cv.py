@@ -28,6 +28,7 @@ from petabval.studies.driver import run_cases
 from petabval.studies.schemes import holdout_schemes
 from petabval.validation import (
     Evidence,
+    Standing,
     comparison_blocks,
     percentage_errors,
     predict_held_out,
@@ -105,7 +106,7 @@ def _recommendations(
     problems: Sequence[Problem], results: Sequence[FoldResult]
 ) -> dict[tuple[int, str], str]:
     """For each realisation and scheme, the model that `cv` would recommend from its scores."""
-    chosen, sizes = {}, [len(problem.design.estimated) for problem in problems]
+    chosen, standings = {}, [Standing(len(problem.design.estimated)) for problem in problems]
     for key, group in groupby(results, lambda r: (r.key["realisation"], r.key["scheme"])):
         folds = list(group)
         rows, scores = np.hstack([f.rows for f in folds]), np.hstack([f.scores for f in folds])
@@ -115,7 +116,7 @@ def _recommendations(
         sound = np.zeros(len(rows), dtype=bool)
         evidence = [Evidence(s, sound, f) for s, f in zip(scores, failed, strict=True)]
         blocks, _ = comparison_blocks(problems[0].design, rows, len(problems), top_misfits=False)
-        advised = recommend(evidence, blocks, sizes, [False] * len(problems))
+        advised = recommend(evidence, blocks, standings)
         chosen[key] = "" if advised is None else problems[advised].name
     return chosen
 

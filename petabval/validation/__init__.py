@@ -1,7 +1,14 @@
 """Cross-validation over conditions (Hasdemir et al. 2015), and the comparison of models."""
 
 from petabval.validation.analysis import validate
-from petabval.validation.comparison import Evidence, Unit, compare, comparison_blocks, recommend
+from petabval.validation.comparison import (
+    Evidence,
+    Standing,
+    Unit,
+    compare,
+    comparison_blocks,
+    recommend,
+)
 from petabval.validation.folds import run_folds
 from petabval.validation.held_out import predict_held_out, with_refits
 from petabval.validation.measures import percentage_errors, separations
@@ -17,6 +24,7 @@ __all__ = [
     "Kind",
     "ModelSpace",
     "Scoring",
+    "Standing",
     "Unit",
     "Validation",
     "ValidationFacts",

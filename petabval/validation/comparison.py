@@ -152,18 +152,29 @@ def compare(models: Sequence[Evidence], blocks: np.ndarray) -> list[Comparison]:
     return [itself if i == top else against_top(i) for i in range(len(models))]
 
 
+@dataclass(frozen=True)
+class Standing:
+    """What counts for a recommendation, beside the held-out data."""
+
+    parameters: int
+    is_poor: bool = False
+    bic: float = 0.0
+
+
 def recommend(
-    models: Sequence[Evidence], blocks: np.ndarray, sizes: Sequence[int], poor: Sequence[bool]
+    models: Sequence[Evidence], blocks: np.ndarray, standings: Sequence[Standing]
 ) -> int | None:
     """The model of the fewest parameters among those that are close to the best.
 
     One that failed is never among them, and a poor one only if all the others are.
     """
     working = [i for i, model in enumerate(models) if not model.failed.any()]
-    if not (eligible := [i for i in working if not poor[i]] or working):
+    if not (eligible := [i for i in working if not standings[i].is_poor] or working):
         return None
-    is_among_all = top_model(models) in eligible
-    compared = list(range(len(models))) if is_among_all else eligible
+    compared = list(range(len(models))) if top_model(models) in eligible else eligible
     comparisons = dict(zip(compared, compare([models[i] for i in compared], blocks), strict=True))
     close = [i for i in eligible if comparisons[i].is_close]
-    return min(close, key=lambda i: (sizes[i], -models[i].score.sum()))
+    # Models that tie may differ on the rows that always train.
+    highest = min(standings[i].bic for i in close) + 2 * VALIDATION_RULES.large_loss
+    close = [i for i in close if standings[i].bic <= highest]
+    return min(close, key=lambda i: (standings[i].parameters, -models[i].score.sum()))

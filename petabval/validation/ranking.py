@@ -10,7 +10,14 @@ from petabval.findings import Finding, Question, Reason, Status
 from petabval.fitting import summary_row
 from petabval.problem import Design
 from petabval.validation.adequacy import assess
-from petabval.validation.comparison import Unit, compare, comparison_blocks, recommend, top_model
+from petabval.validation.comparison import (
+    Standing,
+    Unit,
+    compare,
+    comparison_blocks,
+    recommend,
+    top_model,
+)
 from petabval.validation.misfit import Check
 from petabval.validation.scoring import Scoring
 
@@ -45,12 +52,14 @@ def rank(
     top_misfits = adequacies[top_model(evidence)].misfits
     blocks, unit = comparison_blocks(design, rows, len(models), top_misfits=top_misfits)
     comparisons = compare(evidence, blocks)
+    wholes = [summary_row(outcome.whole, outcome.full_fit) for outcome in scoring.outcomes]
     sizes = [int(outcome.whole.free.sum()) for outcome in scoring.outcomes]
-    recommended = recommend(evidence, blocks, sizes, [own.is_poor for own in adequacies])
+    standings = [Standing(sizes[m], adequacies[m].is_poor, wholes[m]["bic"]) for m in models]
+    recommended = recommend(evidence, blocks, standings)
     unfinished = Reason.CUT_SHORT if cut_short else None
     table, checks, findings = [], [], []
     for m in sorted(models, key=lambda m: evidence[m].merit, reverse=True):
-        name, outcome, comparison = names[m], scoring.outcomes[m], comparisons[m]
+        name, whole, comparison = names[m], wholes[m], comparisons[m]
         adequacy, verdict = adequacies[m], "best"
         if not comparison.is_top:
             doubt = unfinished or comparison.doubt
@@ -59,7 +68,6 @@ def rank(
         doubt = unfinished or adequacy.doubt
         findings.append(Finding.of(Question.MISFIT, name, found=adequacy.misfits, doubt=doubt))
         checks.append(_checks_table(name, scoring.problems[m].design, adequacy.checks))
-        whole = summary_row(outcome.whole, outcome.full_fit)
         table.append(
             {
                 "model": name,

@@ -152,9 +152,7 @@ def test_samples_and_imputed_values_have_the_noises_distribution(family, scale):
     imputed = binned.impute(nothing, y, sigma, rng)
     assert (np.digitize(imputed, [1, 2]) == bins).all()
     assert p(imputed) > 0.001 > p(binned.impute(nothing, y, sigma / 3, rng))
-    errors, known = binned.expected_errors(nothing, y, sigma)
-    assert errors.mean() == pytest.approx(0, abs=0.08)
-    assert errors.var() == pytest.approx(known.mean() * SCIPY[family].var(), rel=0.2)
+    assert stats.kstest(plain.normal_scores(values, y, sigma), "norm").pvalue > 0.001
     inside = np.abs(plain.distances(values, y, 1)) < plain.reach(plain.sd(sigma), 0.95)
     assert inside.mean() == pytest.approx(0.95, abs=0.015)
 

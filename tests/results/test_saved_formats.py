@@ -10,6 +10,8 @@ import petabval as pv
 
 KINDS = ["split", "cv", "hidden", "hidden_den", "repair", "check"]
 KINDS += ["study_cv", "study_hidden", "study_repair"]
+SAVED = [(1, kind) for kind in KINDS]
+SAVED += [(2, kind) for kind in ["fit", "cv", "check", "study_cv", "study_hidden", "study_repair"]]
 
 
 def assert_holds_the_files(result, folder):
@@ -26,17 +28,25 @@ def assert_holds_the_files(result, folder):
         assert problem.sbml == (folder / place / "model.xml").read_text()
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_format_1_loads_whole_and_saves_again(format1, tmp_path, kind, no_compile):
-    result = pv.load(format1 / kind)
+@pytest.mark.parametrize(("version", "kind"), SAVED)
+def test_it_loads_whole_and_saves_again(request, tmp_path, version, kind, no_compile):
+    folder = request.getfixturevalue(f"format{version}") / kind
+    result = pv.load(folder)
     result.save(tmp_path / "again")
     for loaded in (result, pv.load(tmp_path / "again")):
-        assert_holds_the_files(loaded, format1 / kind)
+        assert_holds_the_files(loaded, folder)
         for part in ("cv", "hidden", "repair") if kind == "check" else ():
-            assert_holds_the_files(getattr(loaded, part), format1 / kind / part)
+            assert_holds_the_files(getattr(loaded, part), folder / part)
         assert loaded.verdict()
-    drawn = {path.name for path in (format1 / kind).glob("figures/*")}
+    drawn = {path.name for path in folder.glob("figures/*")}
     assert drawn <= {path.name for path in (tmp_path / "again").glob("figures/*")}
+
+
+def test_a_plug_in_score_is_not_described_as_a_predictive_one(format2):
+    result = pv.load(format2 / "cv")
+    assert result.scores["predictive"].isna().all()
+    assert "one-sided" in result.page().methods
+    assert "Laplace" not in result.page().methods
 
 
 def test_format_1_keeps_its_findings(format1):
@@ -55,5 +65,5 @@ def test_format_1_gains_findings_that_claim_no_more_than_it_showed(format1, tmp_
     record["repair"]["steps"][0]["cut_short"] = True
     (folder / "run.json").write_text(json.dumps(record))
     result = pv.load(folder)
-    assert (result.run["format_version"], result.findings[0].reason) == (2, "cut_short")
+    assert (result.run["format_version"], result.findings[0].reason) == (3, "cut_short")
     assert json.loads((folder / "run.json").read_text()) == record

@@ -132,7 +132,9 @@ def test_a_held_out_scaling_is_calibrated_and_charged_one_unit(tmp_path):
     assert result.estimates.groupby("fold")["status"].agg(
         lambda s: (s == "calibrated").sum()
     ).tolist() == [2, 2, 2]
-    assert result.ranking["score"][0] == pytest.approx(result.predictions["loglik"].sum() - 6)
+    total = result.scores["test_loglik"].sum()
+    assert total == pytest.approx(result.predictions["loglik"].sum() - 6)
+    assert result.ranking[["adequacy", "tested"]].iloc[0].tolist() == ["predicts", 1]
     other = run(problem.with_nominal({f"gel_d{i}": 50 for i in range(6)}))
     assert other.ranking["score"][0] == pytest.approx(result.ranking["score"][0], abs=0.01)
 
@@ -216,7 +218,7 @@ def test_estimated_noise_cannot_hide_a_misfit(tmp_path):
     problem = load_problem(toys.chain(tmp_path / "p.yaml", **tables))
     result = run({"true": problem, "false": problem.with_fixed({"k2": 0.1})})
     assert result.ranking["adequacy"].tolist() == ["predicts", "poor"]
-    assert result.adequacy.query("failed")["check"].tolist() == ["runs in time"]
+    assert result.adequacy.query("failed")["observableId"].iloc[0] == "obs_B"
 
 
 def test_rivals_need_the_same_data_in_any_order(tmp_path):
