@@ -57,6 +57,10 @@ class Fit:
         return [s for s in self.starts if s.value <= self.best.value + margin and not self.failed]
 
     @property
+    def searches(self) -> int:
+        return len({start.search for start in self.starts})
+
+    @property
     def searches_at_best(self) -> int:
         return len({start.search for start in self.within(FIT_RULES.same_optimum)})
 

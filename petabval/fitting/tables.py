@@ -21,7 +21,7 @@ def summary_row(objective: Objective, fit: Fit) -> dict[str, Any]:
         "starts": len(fit.starts),
         "aic": 2 * size - 2 * loglik,
         "bic": size * np.log(len(objective.rows)) - 2 * loglik,
-        "searches": len({start.search for start in fit.starts}),
+        "searches": fit.searches,
         "searches_at_best": fit.searches_at_best,
     }
 

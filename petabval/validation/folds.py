@@ -35,6 +35,8 @@ class FoldOutcome:
     fit: Fit
     held_out: HeldOut
     converged: bool
+    # No other search did better, which is enough where the fit leaves nothing but noise.
+    is_unbeaten: bool
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,7 @@ def run_folds(
     outcomes = []
     for m, (whole, full_fit) in enumerate(zip(wholes, full_fits, strict=True)):
         own_folds = [
-            FoldOutcome(
-                fits[m],
-                held[m],
-                fits[m].converged and not _is_beaten(own[m].value, fits[m], full_fit),
-            )
+            _outcome(own[m].value, fits[m], held[m], full_fit)
             for own, (fits, held) in zip(training, by_fold, strict=True)
         ]
         outcomes.append(ModelOutcome(whole.value, full_fit, own_folds))
@@ -143,9 +141,12 @@ def _as_good(fit: Fit) -> list[np.ndarray]:
     ]
 
 
-def _is_beaten(train: Objective, fit: Fit, full_fit: Fit) -> bool:
+def _outcome(train: Objective, fit: Fit, held_out: HeldOut, full_fit: Fit) -> FoldOutcome:
     """The full fit serves as a check on a fold, and never as its start."""
-    return train.evaluate(full_fit.best.x, Accuracy.FINE).value < fit.best.value - FIT_RULES.as_good
+    rival = train.evaluate(full_fit.best.x, Accuracy.FINE).value
+    stands = rival >= fit.best.value - FIT_RULES.as_good
+    is_tried = fit.converged or fit.searches >= VALIDATION_RULES.min_searches
+    return FoldOutcome(fit, held_out, stands and fit.converged, stands and is_tried)
 
 
 def approximate_folds(
@@ -173,6 +174,7 @@ def approximate_folds(
         own_folds = [
             FoldOutcome(
                 *(result or (full_fit, HeldOut.failed(whole.value, len(fold.test_rows)))),
+                full_fit.converged,
                 full_fit.converged,
             )
             for result, fold in zip(results, folds, strict=True)

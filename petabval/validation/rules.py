@@ -20,6 +20,9 @@ class ValidationRules:
     vague_in_noise: float = 2.0
     vague_in_spread: float = 0.5
     swamped: float = 2.0  # noise of this many times the data's SD lets any prediction pass
+    # Only an optimum can convict a model. A fit at the level of the noise leaves little to gain, so
+    # a fold that has not converged still counts once this many independent searches have run.
+    min_searches: int = 4
     interval: float = 0.95  # the share of new measurements that a prediction's interval holds
 
     # The chance that any check fails the fit of a true model, were it linear. That leaves room

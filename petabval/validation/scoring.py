@@ -77,13 +77,13 @@ class Scoring:
     def evidence(self, model: int) -> Evidence:
         outcome = self.outcomes[model]
         # The score rests on fits with the held-out rows, which a converged full fit vouches for.
-        unconverged = self._unconverged(model) & (not outcome.full_fit.converged)
+        unconverged = ~self._of_folds(model, "converged") & (not outcome.full_fit.converged)
         failed = np.isnan(self.held_out(model, "y"))
         parts = (self.scores[model] / self.n_repeats, unconverged, failed)
         return Evidence(*(part[self.scored] for part in parts))
 
-    def _unconverged(self, model: int) -> np.ndarray:
-        return ~np.array([fold.converged for fold in self.outcomes[model].folds])[self.fold]
+    def _of_folds(self, model: int, name: str) -> np.ndarray:
+        return np.array([getattr(fold, name) for fold in self.outcomes[model].folds])[self.fold]
 
     def untested(self, model: int) -> dict[Reason, np.ndarray]:
         """The rows that are no real predictions, by cause."""
@@ -93,7 +93,7 @@ class Scoring:
             Reason.FAILED_SIMULATION: np.isnan(self.held_out(model, "y")),
             Reason.OVERSTATED_NOISE: noise > VALIDATION_RULES.swamped * design.spread[self.rows],
             Reason.UNDETERMINED: self.held_out(model, "rests_on") >= 0,
-            Reason.UNCONVERGED_FIT: self._unconverged(model),
+            Reason.UNCONVERGED_FIT: ~self._of_folds(model, "is_unbeaten"),
         }
 
     def tested(self, model: int) -> np.ndarray:

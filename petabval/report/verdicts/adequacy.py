@@ -12,6 +12,7 @@ from petabval.validation import Kind, Validation
 
 _LEFT_OUT = 0.005  # a smaller share would print as 0 %
 _PARAMETERS_NAMED = 3
+_FAR = 5  # sigmas
 
 
 def describe_adequacy(result: Validation, model: str) -> str:
@@ -53,6 +54,10 @@ def _tested(result: Validation, model: str) -> str:
             f" This design cannot test another {share:.0%}, since the training data do not"
             f" determine {listing(names)}."
         )
+        noise = result.models[model].design.noise[loose["row"].to_numpy()]
+        columns = (loose[name].to_numpy() for name in ("measurement", "simulation", "sigma"))
+        if (miss := np.nan_to_num(np.abs(noise.residuals(*columns))).max()) > _FAR:
+            sentence += f" There its predictions are off by up to {miss:.0f} sigma."
     return sentence
 
 
