@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
 import time
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
@@ -22,6 +23,14 @@ def locate(name):
         return next(PUBLISHED.glob("Fujita*/test_data/input_all_*.yaml"))
     folder = next(PUBLISHED.glob(f"{name}_*"), None)
     return folder / f"{folder.name}.yaml" if folder else bundled(name)
+
+
+def unpacked(name):
+    """The folder of one of the corpus's archives."""
+    if not (RESULTS / name).exists():
+        with tarfile.open(PUBLISHED.parent / f"{name}.tar.xz") as archive:
+            archive.extractall(RESULTS, filter="data")
+    return RESULTS / name
 
 
 def keep(name, rows):

@@ -35,9 +35,9 @@ def examples():
     rows = []
     for name, flaw in FLAWS.items():
         result = pv.repair(name, out=RESULTS / "examples" / name)
-        edits = result.candidates["description"].tolist()
+        edits = result.candidates["candidate"].tolist()
         first = result.candidates.iloc[0]
-        row = {"problem": name, "first": first["description"], "status": result.findings[0].status}
+        row = {"problem": name, "first": first["candidate"], "status": result.findings[0].status}
         row |= {"rank_of_flaw": edits.index(flaw) + 1 if flaw in edits else None}
         rows.append(row | {"chi2_before": result.steps[0].chi2, "chi2": first["chi2"]})
     keep("engelhardt_examples", rows)

@@ -11,7 +11,6 @@ import json
 import multiprocessing
 import re
 import sys
-import tarfile
 import tempfile
 import time
 from multiprocessing.connection import wait
@@ -19,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import PUBLISHED, RESULTS
+from common import RESULTS, unpacked
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tools"))
 import amici.sim.sundials  # noqa: F401 - imported once, before the processes fork
@@ -32,13 +31,6 @@ from petabval.simulate import SimulationError
 
 MAX_SECONDS = 600
 N_RANDOM = 150
-
-
-def unpacked(name):
-    if not (RESULTS / name).exists():
-        with tarfile.open(PUBLISHED.parent / f"{name}.tar.xz") as archive:
-            archive.extractall(RESULTS, filter="data")
-    return RESULTS / name
 
 
 def suite(case, folder):

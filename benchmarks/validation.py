@@ -99,9 +99,9 @@ def is_right_place(check, flaw, design, fitted):
 
 def flawed(problem, kind, seed):
     """With three starts. So a flaw counts as missed unless a check of the fit fails."""
-    if (planted := flaws.plant(subject(problem), kind, seed)) is None:
+    if (planted := flaws.plant(flaws.Published(subject(problem)), [kind], seed)) is None:
         return {"detectable": False}
-    data, flaw, most = planted
+    data, (flaw,), most = planted
     result = pv.cross_validate({"a": data}, seed=seed, starts=3, jobs=1)
     failed, fitted = failed_checks(result, "a"), result.fit["simulation"].to_numpy()
     first = result.adequacy.iloc[0]
@@ -155,7 +155,7 @@ if __name__ == "__main__":
         {"problem": problem, "seed": seed} | own
         for seed in range(options.seeds or seeds)
         for problem in options.problems or SMALL * is_flaws + TUNED + KEPT_OUT
-        for own in ([{"kind": kind} for kind in flaws.KINDS] if is_flaws else [{}])
+        for own in ([{"kind": kind.__name__} for kind in flaws.EVERYDAY] if is_flaws else [{}])
     ]
     name = f"validation_{options.kind}"
     runs = resumable(name, function, cases, options.jobs)

@@ -26,25 +26,22 @@ def diagnose(
 ) -> Iterator[tuple[str, Repairs | Inputs | Finding]]:
     """Each diagnosis of the recommended model as it ends, or the finding that it has none.
 
-    Both start from the cross-validation's fit to all the data, and share one search for inputs.
+    Both start from the cross-validation's fit to all the data.
     """
     problem = validation.models[validation.leading]
     estimate = validation.estimate(problem.name)
-    with context.share(1 / 4):
-        search = _attempt(
-            Question.INPUT, lambda: search_inputs(problem, states, knots, context, estimate)
-        )
 
     def repair() -> Repairs:
-        known = search.error if isinstance(search, Finding) else search
         with context.share(1 / 2):
-            return mend(problem, options, layout, context, estimate, known)
+            return mend(problem, options, layout, context, estimate)
+
+    def hidden() -> Inputs:
+        with context.share(1 / 2):
+            search = search_inputs(problem, states, knots, context, estimate)
+        return analyse(search, "bden", context)
 
     yield "repair", _attempt(Question.EDIT, repair)
-    if isinstance(search, Finding):
-        yield "hidden", search
-    else:
-        yield "hidden", _attempt(Question.INPUT, lambda: analyse(search, "bden", context))
+    yield "hidden", _attempt(Question.INPUT, hidden)
 
 
 def _attempt(question: Question, method: Callable[[], T]) -> T | Finding:

@@ -243,13 +243,13 @@ def repair(
     candidates: Sequence[str] = (),
     forbid: Sequence[str] = (),
     only_candidates: bool = False,
-    max_edits: int = 1,
+    max_edits: int = 3,
     start: Any = None,
     starts: int | None = None,
     seed: int = 0,
     **execution: Unpack[Execution],
 ) -> Repair:
-    """Rank the edits that would mend a misfit, confirm them on held-out data, and apply the best.
+    """Weigh the mistakes that could explain a misfit, confirm the best, and mend a copy.
 
     Parameters
     ----------
@@ -258,10 +258,10 @@ def repair(
     splitter
         What to hold out to confirm an edit. By default `StratifiedSplit`.
     candidates
-        Edits to refit in any case, such as "A + B -> C", "A -> B by M", "remove R" or
-        "inhibit R by M".
+        Edits to refit in any case, such as "A + B -> C", "remove R", "pool A", or with new
+        species and parameters "A -> New; k * A and New ->; d * New".
     forbid
-        Edits, kinds of edit, or ids of states and reactions.
+        Edits, kinds of edit, or ids of what they would act on.
     only_candidates
         Try nothing else.
     max_edits
@@ -283,7 +283,7 @@ def repair(
         load_problem(problem),
         EditOptions(candidates, forbid, only_candidates, max_edits),
     )
-    edits.edits(loaded)
+    edits.checked(loaded)
     chosen = _splitter(splitter, StratifiedSplit(seed=seed))
     layout = confirmation_layout(chosen, loaded)
     options = asdict(edits) | {"splitter": chosen, "starts": starts, "seed": seed}
@@ -304,7 +304,7 @@ def check(
     candidates: Sequence[str] = (),
     forbid: Sequence[str] = (),
     only_candidates: bool = False,
-    max_edits: int = 1,
+    max_edits: int = 3,
     start: Any = None,
     starts: int | None = None,
     seed: int = 0,
@@ -341,7 +341,7 @@ def check(
         if states is not None or knots is not None:
             plan_inputs(rival, states, knots)
         if edits != EditOptions():
-            edits.edits(rival)
+            edits.checked(rival)
     options = asdict(edits) | {"splitter": chosen, "states": states, "knots": knots}
 
     def compute(run: Run) -> Checked:

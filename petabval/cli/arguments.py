@@ -221,20 +221,20 @@ def _edits(command: argparse.ArgumentParser) -> None:
         "--candidate",
         action="append",
         metavar="EDIT",
-        help='also try this, e.g. "A + B -> C" or "remove R1"; repeatable',
+        help='also try this, e.g. "remove R1" or "A -> New; k * A"; repeatable',
     )
     add("--only-candidates", action="store_true", help="try nothing but the given candidates")
     add(
         "--forbid",
         action="append",
         metavar="EDIT",
-        help="never propose this edit, or any with this state or reaction; repeatable",
+        help="never propose this edit, this kind of edit, or any with this id; repeatable",
     )
     add(
         "--max-edits",
         type=int,
         metavar="N",
-        help="go on to further edits while they are supported (default 1)",
+        help="go on to further edits while they are supported (default 3)",
     )
 
 

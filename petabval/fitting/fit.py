@@ -35,6 +35,12 @@ class Fit:
     starts: list[Start]  # best first
     converged: bool
 
+    @classmethod
+    def at(cls, space: Space, values: Values, loglik: float) -> "Fit":
+        """One that was found without a search."""
+        x = space.vector(values, joint_prior(space).centre)
+        return cls([Start("given", x, x, -loglik, loglik, 0)], converged=False)
+
     @property
     def best(self) -> Start:
         return self.starts[0]

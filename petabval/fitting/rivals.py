@@ -26,9 +26,9 @@ def effort_for(context: Context, work: float, n_fits: int = 1, *, patient: bool 
     return Effort(context.starts, allowed, allowed / work if patient else 1.0)
 
 
-def fold_effort(context: Context, n_fits: int) -> Effort:
+def fold_effort(context: Context, n_fits: int, work: float = FIT_RULES.fold_work) -> Effort:
     return replace(
-        effort_for(context, FIT_RULES.fold_work, n_fits),
+        effort_for(context, work, n_fits),
         patience=FIT_RULES.fold_patience,
         least=0,
         agreeing=FIT_RULES.fold_agreeing,

@@ -1,7 +1,6 @@
 """Hidden inputs: where something acts that the model lacks (Engelhardt et al. 2017)."""
 
 from petabval.hidden.analysis import Answer, InputSearch, analyse, infer, plan_inputs, search_inputs
-from petabval.hidden.anchor import solve_lower
 from petabval.hidden.augment import Augmented, augment, eligible_states
 from petabval.hidden.modes import find_modes
 from petabval.hidden.outcome import InputFacts, Inputs, judge_inputs
@@ -31,5 +30,4 @@ __all__ = [
     "model_for_fit",
     "plan_inputs",
     "search_inputs",
-    "solve_lower",
 ]

@@ -84,3 +84,10 @@ def _is_delayed(event: libsbml.Event) -> bool:
     if not (event.isSetDelay() and event.getDelay().isSetMath()):
         return False
     return not from_mathml(event.getDelay().getMath(), event.getModel()).is_zero
+
+
+def promote_local_parameters(document: libsbml.SBMLDocument) -> None:
+    options = libsbml.ConversionProperties()
+    options.addOption("promoteLocalParameters", True)
+    if document.convert(options) != libsbml.LIBSBML_OPERATION_SUCCESS:
+        raise InputError("its local parameters cannot be read. Check it in an SBML validator.")

@@ -8,7 +8,7 @@ import libsbml
 import sympy as sp
 
 from petabval.errors import InputError, listing
-from petabval.model.document import check_support, parse_sbml
+from petabval.model.document import check_support, parse_sbml, promote_local_parameters
 from petabval.model.functions import Step, is_true
 from petabval.model.mathml import RateOf, from_mathml
 from petabval.model.numeric import derivative
@@ -74,6 +74,7 @@ class System:
     rate_rules: frozenset[str]
     species: dict[str, Species]
     compartments: frozenset[str]
+    parameters: frozenset[str]  # the global ones, which the tables can name
     names: dict[str, str]
     units: dict[str, str]  # those that the SBML declares; the key of time is TIME.name
 
@@ -106,10 +107,8 @@ class System:
 def read_system(text: str) -> System:
     document = parse_sbml(text)
     check_support(document)
-    options = libsbml.ConversionProperties()
-    options.addOption("promoteLocalParameters", True)
-    if document.convert(options) != libsbml.LIBSBML_OPERATION_SUCCESS:
-        raise InputError("its local parameters cannot be read. Check it in an SBML validator.")
+    parameters = frozenset(p.getId() for p in document.getModel().getListOfParameters())
+    promote_local_parameters(document)
     model = document.getModel()
     stated = [rule for rule in model.getListOfRules() if rule.isSetMath()]
     rules = {r.getVariable(): _math(r) for r in stated if r.isAssignment()}
@@ -156,6 +155,7 @@ def read_system(text: str) -> System:
         rate_rules=frozenset(rates),
         species=species,
         compartments=frozenset(c.getId() for c in model.getListOfCompartments()),
+        parameters=parameters,
         names={e.getId(): e.getName() or e.getId() for e in elements},
         units=declared_units(model),
     )

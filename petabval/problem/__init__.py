@@ -3,6 +3,7 @@
 from petabval.problem.archive import write_omex
 from petabval.problem.config import read_yaml
 from petabval.problem.design import Changes, Design, Parameter, Period, Protocol
+from petabval.problem.grammar import to_formula
 from petabval.problem.load import ProblemLike, load_problem, load_rivals, read_problem
 from petabval.problem.noise.family import Derivatives
 from petabval.problem.noise.model import NORMAL, Noise
@@ -35,5 +36,6 @@ __all__ = [
     "load_rivals",
     "read_problem",
     "read_yaml",
+    "to_formula",
     "write_omex",
 ]

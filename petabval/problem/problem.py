@@ -131,6 +131,40 @@ class Problem:
         )
         return changed.subset(np.arange(len(sigma)))
 
+    def with_observable(self, name: str, **texts: str) -> "Problem":
+        """With these cells in its row of the observable table."""
+        table = self.tables["observable"]
+        own = (table["observableId"] == name).to_numpy()
+        changed = {k: np.where(own, text, table.get(k, "")) for k, text in texts.items()}
+        return self.with_tables(observable=table.assign(**changed).astype(object))
+
+    def with_noise(self, name: str, sigma: str, transformation: str) -> "Problem":
+        """Give an observable normal noise with this formula, in place of its own."""
+        table = self.tables["measurement"]
+        kept = np.where(table["observableId"] == name, "", table.get("noiseParameters", ""))
+        texts = self.format.noise_cells(transformation)
+        changed = self.with_observable(name, noiseFormula=sigma, **texts)
+        return changed.with_tables(measurement=table.assign(noiseParameters=kept).astype(object))
+
+    def with_wider_noise(self, row: int, factor: float) -> "Problem":
+        """Multiply one measurement's sigma, through a new placeholder of its observable."""
+        table, name = self.tables["measurement"], self.design.rows["observable"].iloc[row]
+        given = cells.column(table, "noiseParameters", str)
+        count = 0 if given[row] in cells.MISSING else len(given[row].split(";"))
+        observable, new = self.design.observables[name], f"noiseParameter{count + 1}_{name}"
+        placeholders = [*observable.placeholders[len(observable.placeholders) - count :], new]
+        for index in np.flatnonzero(table["observableId"] == name):
+            own = f"{factor:g}" if index == row else "1"
+            given[index] = f"{given[index]};{own}" if count else own
+        formula = f"({self.observable_cell(name, 'noiseFormula')}) * {new}"
+        texts = self.format.placeholder_cells(placeholders)
+        changed = self.with_observable(name, noiseFormula=formula, **texts)
+        return changed.with_tables(measurement=table.assign(noiseParameters=given).astype(object))
+
+    def observable_cell(self, name: str, column: str) -> str:
+        table = self.tables["observable"]
+        return str(table[column][(table["observableId"] == name).to_numpy()].iloc[0])
+
     def with_fixed(self, values: Mapping[str, float]) -> "Problem":
         known = self.design.parameters
         return self.with_parameters(
@@ -152,6 +186,15 @@ class Problem:
         return self.with_tables(
             parameter=cells.as_text(frame, "parameters") if len(frame) else table
         )
+
+    def without_parameters(self, names: Iterable[str]) -> "Problem":
+        table = self.tables["parameter"]
+        return self.with_tables(parameter=table[~table["parameterId"].isin(list(names))])
+
+    @cached_property
+    def used_parameters(self) -> frozenset[str]:
+        """The ids that the model or the tables use."""
+        return self.model_parameters | self.design.referenced(np.arange(len(self.design.rows)))
 
     def with_nominal(self, values: Mapping[str, float]) -> "Problem":
         known = self.design.parameters

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from logging.handlers import BufferingHandler
 from typing import Any
 
@@ -212,6 +212,42 @@ def with_settings(tables: Tables, settings: Mapping[str, Mapping[str, str]]) -> 
         table.index
     )
     return {**tables, "condition": table, "measurement": measurements}
+
+
+def condition_cells(tables: Tables) -> Iterator[tuple[str, str, str, list[str]]]:
+    """The condition, target and text of each, and the experiments that it is a part of."""
+    table, found = tables["condition"], experiments(tables)[0]
+    for row in table.to_dict("records"):
+        users = [label for label, own in found.items() if own.condition == row["conditionId"]]
+        yield from ((row["conditionId"], name, row[name], users) for name in _targets(table))
+
+
+def with_cell(tables: Tables, condition: str, target: str, text: str) -> Tables:
+    table = tables["condition"].copy()
+    table.loc[(table["conditionId"] == condition).to_numpy(), target] = text
+    return {**tables, "condition": table}
+
+
+def with_target(tables: Tables, target: str, chosen: Set[str], texts: tuple[str, str]) -> Tables:
+    """Set a target throughout every experiment: to the second text in the chosen ones."""
+    others = {
+        own.settings[name]
+        for label, own in experiments(tables)[0].items()
+        for name in (CONDITION, PREEQUILIBRATION)
+        if label not in chosen
+    }
+    table = tables["condition"]
+    cells = [texts[name not in others] for name in table["conditionId"]]
+    return {**tables, "condition": table.assign(**{target: cells})}
+
+
+def noise_cells(transformation: str) -> dict[str, str]:
+    """Those of an observable with normal noise on this scale, and no placeholder."""
+    return {"observableTransformation": transformation, "noiseDistribution": "normal"}
+
+
+def placeholder_cells(placeholders: list[str]) -> dict[str, str]:
+    return {}
 
 
 def from_petab(problem: Any) -> dict[str, pd.DataFrame | None]:

@@ -1,6 +1,6 @@
 """PEtab format 2: its files, and the meaning of its tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -226,6 +226,52 @@ def with_settings(tables: Tables, settings: Mapping[str, Mapping[str, str]]) -> 
         "condition": cells.append_rows(changes, new_changes),
         "measurement": tables["measurement"].assign(experimentId=labels),
     }
+
+
+def condition_cells(tables: Tables) -> Iterator[tuple[str, str, str, list[str]]]:
+    """The condition, target and text of each, and the experiments that it is a part of."""
+    periods, found = _table(tables, "experiment"), experiments(tables)[0]
+    for row in _table(tables, "condition").itertuples():
+        users = periods[CONDITION][periods["conditionId"] == row.conditionId]
+        yield row.conditionId, row.targetId, row.targetValue, [k for k in users if k in found]
+
+
+def with_cell(tables: Tables, condition: str, target: str, text: str) -> Tables:
+    table = tables["condition"].copy()
+    at = (table["conditionId"] == condition) & (table["targetId"] == target)
+    table.loc[at.to_numpy(), "targetValue"] = text
+    return {**tables, "condition": table}
+
+
+def with_target(tables: Tables, target: str, chosen: Set[str], texts: tuple[str, str]) -> Tables:
+    """Set a target throughout every experiment: to the second text in the chosen ones."""
+    found, labels = experiments(tables)
+    periods, changes = _table(tables, "experiment"), _table(tables, "condition")
+    names = [_unused(f"set_{text}", set(changes["conditionId"])) for text in texts]
+    new_changes = [
+        {"conditionId": name, "targetId": target, "targetValue": text}
+        for name, text in zip(names, texts, strict=True)
+    ]
+    new_periods = [
+        {CONDITION: label, "time": own.protocol[0].start, "conditionId": names[label in chosen]}
+        for label, own in found.items()
+    ]
+    return {
+        **tables,
+        "experiment": cells.append_rows(periods, new_periods),
+        "condition": cells.append_rows(changes, new_changes),
+        "measurement": tables["measurement"].assign(experimentId=labels),
+    }
+
+
+def noise_cells(transformation: str) -> dict[str, str]:
+    """Those of an observable with normal noise on this scale, and no placeholder."""
+    distribution = "normal" if transformation == "lin" else f"{transformation}-normal"
+    return {"noiseDistribution": distribution, "noisePlaceholders": ""}
+
+
+def placeholder_cells(placeholders: list[str]) -> dict[str, str]:
+    return {"noisePlaceholders": ";".join(placeholders)}
 
 
 def from_petab(problem: Any) -> dict[str, pd.DataFrame | None]:

@@ -1,30 +1,27 @@
-"""From a misfit to the reaction that mends it: candidates, screening, refits and confirmation."""
+"""From a misfit to the mistake behind it: candidates, screening, refits and confirmation."""
 
-from petabval.repairs.analysis import EditOptions, confirmation_layout, mend
-from petabval.repairs.edits import Edit
+from petabval.repairs.analysis import confirmation_layout, mend
+from petabval.repairs.candidates import EditOptions
+from petabval.repairs.edits import KINDS, Add, Edit, Remove
 from petabval.repairs.network import Network
+from petabval.repairs.notation import parse_edit
 from petabval.repairs.outcome import Repairs, StepFacts, judge_repairs
-from petabval.repairs.outside import read_clues
 from petabval.repairs.rules import REPAIR_RULES
-from petabval.repairs.screening import Screen
-from petabval.repairs.search import search_edits
-from petabval.repairs.supermodel import Scales, Supermodel
-from petabval.repairs.support import weigh
+from petabval.repairs.union import Union
 
 __all__ = [
+    "KINDS",
     "REPAIR_RULES",
+    "Add",
     "Edit",
     "EditOptions",
     "Network",
+    "Remove",
     "Repairs",
-    "Scales",
-    "Screen",
     "StepFacts",
-    "Supermodel",
+    "Union",
     "confirmation_layout",
     "judge_repairs",
     "mend",
-    "read_clues",
-    "search_edits",
-    "weigh",
+    "parse_edit",
 ]

@@ -1,65 +1,38 @@
 """Repair a model, one edit at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-import pandas as pd
-
-from petabval.errors import InputError, ModelError
-from petabval.fitting import Estimate
-from petabval.hidden import InputSearch
+from petabval.errors import ModelError
+from petabval.fitting import (
+    ALL_DATA,
+    FIT_RULES,
+    TYPICAL_TASKS,
+    Estimate,
+    Values,
+    fit_rivals,
+    fold_effort,
+    objective_for,
+    prepare,
+    require_success,
+)
 from petabval.problem import Problem
-from petabval.repairs.candidates import choose
-from petabval.repairs.edits import Edit
+from petabval.repairs.candidates import Candidates, EditOptions
 from petabval.repairs.network import Network
-from petabval.repairs.outcome import Repairs, judge_repairs
-from petabval.repairs.step import repair_step
+from petabval.repairs.outcome import Repairs
+from petabval.repairs.rules import REPAIR_RULES
+from petabval.repairs.step import Step, fitted, may_go_on, repair_step
+from petabval.repairs.tables import Course, summarise
+from petabval.repairs.trials import EditTrial
 from petabval.runtime import Context, out_of_time
 from petabval.simulate import SimulationError
 from petabval.splits import Layout, Splitter, StratifiedSplit, TimeSplit
-
-MAX_STATES = 100
-
-
-@dataclass(frozen=True)
-class EditOptions:
-    candidates: Sequence[str] = ()
-    forbid: Sequence[str] = ()
-    only_candidates: bool = False
-    max_edits: int = 1
-
-    def __post_init__(self) -> None:
-        if isinstance(self.candidates, str) or isinstance(self.forbid, str):
-            raise InputError("Give candidates and forbidden edits as lists of texts.")
-
-    def edits(self, problem: Problem) -> tuple[dict[Edit, int], list[Edit]]:
-        """Refuses, before any compile, what cannot be repaired."""
-        if (size := len(problem.system.states)) > MAX_STATES:
-            raise InputError(
-                f"{problem.name} has {size} states, and the limit for repair is {MAX_STATES}."
-                " Repair a submodel."
-            )
-        levels, given = choose(
-            Network(problem), self.candidates, self.forbid, only_given=self.only_candidates
-        )
-        if not levels:
-            raise InputError("No candidate edit is left to try. Give some, or forbid fewer.")
-        return levels, given
-
-    def after(self, removed: str) -> "EditOptions":
-        """Without the entries that name a reaction which is gone."""
-        candidates, forbid = (
-            [text for text in texts if removed not in text.split()]
-            for texts in (self.candidates, self.forbid)
-        )
-        return EditOptions(candidates, forbid, self.only_candidates, self.max_edits)
 
 
 def confirmation_layout(splitter: Splitter, problem: Problem) -> Layout:
     """Without conditions to hold out, time points take turns.
 
-    A whole block of time often holds all that determines some rate. Its score then says how
-    the fit happened to extrapolate, and can refute the right edit by thousands.
+    A whole block of time often holds all that determines some rate, and then tests little.
     """
     layout = splitter.layout(problem)
     if isinstance(splitter, StratifiedSplit) and layout.by == "time":
@@ -73,33 +46,73 @@ def mend(
     layout: Layout,
     context: Context,
     estimate: Estimate | None = None,
-    inputs: InputSearch | str | None = None,
 ) -> Repairs:
-    """`estimate` and `inputs` spare the first step work that is done, as in `repair_step`."""
-    steps, current = [], problem
-    for _ in range(options.max_edits):
-        try:
-            step = repair_step(current, *options.edits(current), layout, context, estimate, inputs)
-        except SimulationError as error:
-            raise ModelError(
-                f"{problem.name} is too unstable near its best fit to be repaired: {error}."
-            ) from None
-        steps.append(step)
-        if step.repaired is None:
+    """`estimate` is the problem's fit to all the data, if that is known."""
+    options = options.checked(problem)
+    with context.share(1 / 3) as fitting:
+        estimate = estimate or _first_fit(problem, context)
+    try:
+        course = _steps(problem, options, estimate.values, layout, context)
+    except SimulationError as error:
+        raise ModelError(
+            f"{problem.name} is too unstable near its best fit to be repaired: {error}."
+        ) from None
+    return summarise(course, estimate, layout.by, cut_short=fitting.was_cut_short)
+
+
+def _first_fit(problem: Problem, context: Context) -> Estimate:
+    """It may lie a unit or two from the optimum, since an edit must gain far more."""
+    objective = objective_for(prepare([problem], context)[0])
+    effort = replace(fold_effort(context, 1, REPAIR_RULES.fit_work), least=FIT_RULES.least_starts)
+    plan = fit_rivals([objective], context, ALL_DATA, effort)
+    (fit,) = context.run("Fitting all data", plan, context.starts or TYPICAL_TASKS)
+    require_success({problem.name: [fit]})
+    return Estimate.of(fit, objective.value.space)
+
+
+def _steps(
+    problem: Problem, options: EditOptions, values: Values, layout: Layout, context: Context
+) -> Course:
+    steps: list[Step] = []
+    candidates, current = Candidates(problem, options), problem
+    while True:
+        steps.append(step := repair_step(candidates, values, layout, context))
+        if (leader := step.leader) is None:
+            course = Course(
+                steps, [own.leader for own in steps if own.leader], current, step.original
+            )
             break
-        current, best, estimate, inputs = step.repaired, step.table.iloc[0], None, None
-        options = options.after(best["reactionId"]) if best["edit"] == "remove" else options
-        if out_of_time() or (options.only_candidates and not options.candidates):
+        current, ids = leader.writer.finish(), leader.written_ids
+        values = {ids.get(name, name): value for name, value in leader.best.values.items()}
+        options = options.after(leader.edit, candidates.network, Network(current))
+        candidates = Candidates(current, options)
+        is_last = len(steps) == options.max_edits or out_of_time() or not candidates.has_any
+        if is_last or not may_go_on(step, context):
+            course = Course(steps, [own.leader for own in steps if own.leader], current, leader)
             break
-    tables = [step.table.assign(step=number) for number, step in enumerate(steps, 1)]
-    table, facts = pd.concat(tables, ignore_index=True), [step.facts for step in steps]
-    measurements = problem.measurements()
-    return Repairs(
-        problems={"original": problem} | ({} if current is problem else {"repaired": current}),
-        repairs=table[table["supported"]].drop(columns="supported").reset_index(drop=True),
-        candidates=table,
-        fit=measurements.assign(simulation_before=steps[0].before, simulation=steps[-1].after),
-        by=layout.by,
-        steps=facts,
-        findings=judge_repairs(table, facts, len(measurements)),
-    )
+    for earlier in course.made[:-1]:
+        course = _without(earlier, course, context) or course
+    return course
+
+
+def _without(earlier: EditTrial, course: Course, context: Context) -> Course | None:
+    """The same repair without one of its edits, if the later ones have made that needless."""
+    kept = [trial for trial in course.made if trial is not earlier]
+    if out_of_time() or (problem := _rewritten(course.steps[0].candidates.problem, kept)) is None:
+        return None
+    try:
+        trial = fitted(problem, course.steps[0].original.best.values | course.values, context)
+    except SimulationError:
+        return None
+    needed = trial.best.bic - course.final.best.bic > earlier.price
+    return None if needed else Course(course.steps, kept, problem, trial)
+
+
+def _rewritten(problem: Problem, trials: Sequence[EditTrial]) -> Problem | None:
+    """None if an edit acts on what only a missing one has made."""
+    for trial in trials:
+        network = Network(problem)
+        if not trial.edit.ids(trial.writer.network) & trial.writer.network.ids <= network.ids:
+            return None
+        problem = trial.edit.written(network, trial.writer.guess).finish()
+    return problem

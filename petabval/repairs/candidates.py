@@ -1,89 +1,117 @@
-"""The edits that are tried, each with how elaborate it is."""
+"""The edits that are tried, and what each must gain to be believed."""
 
+import math
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations, permutations
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from petabval.repairs.edits import Edit, Side, parse_edit
+from petabval.errors import InputError
+from petabval.problem import Problem
+from petabval.repairs.edits import KINDS, Edit
 from petabval.repairs.network import Network
+from petabval.repairs.notation import parse_edit
+from petabval.repairs.rules import REPAIR_RULES
 
-KINDS = ("add", "remove", "activate", "inhibit")
-# In a larger model, reactions among three states are tried only where they conserve its totals.
-_EVERY_TRIPLE_UP_TO = 15
-
-
-def generate(network: Network) -> dict[Edit, int]:
-    """Level 0 is a removal, source, loss or conversion, 1 a regulation or binding, 2 the rest."""
-    levels: dict[Edit, int] = {}
-    for edit, level in (*_on_processes(network), *_additions(network)):
-        levels.setdefault(edit, level)
-    return levels
+MAX_STATES = 100
 
 
-def _on_processes(network: Network) -> Iterator[tuple[Edit, int]]:
-    for name, process in network.processes.items():
-        yield Edit("remove", name), 0
-        yield from (
-            (Edit("remove", name, modifier=state), 0) for state in network.modifiers(process)
-        )
-        yield from (
-            (Edit(kind, name, modifier=state), 1) for kind in KINDS[2:] for state in network.states
-        )
+@dataclass(frozen=True)
+class EditOptions:
+    candidates: Sequence[str] = ()
+    forbid: Sequence[str] = ()  # edits, kinds of edit, or ids
+    only_candidates: bool = False
+    max_edits: int = 3
 
+    def __post_init__(self) -> None:
+        if isinstance(self.candidates, str) or isinstance(self.forbid, str):
+            raise InputError("Give candidates and forbidden edits as lists of texts.")
 
-def _side(*states: str, amount: float = 1) -> Side:
-    return tuple((state, amount) for state in sorted(states))
-
-
-def _additions(network: Network) -> Iterator[tuple[Edit, int]]:
-    states, is_small = network.states, len(network.states) <= _EVERY_TRIPLE_UP_TO
-    for a in states:
-        yield Edit("add", products=_side(a)), 0
-        yield Edit("add", reactants=_side(a)), 0
-        yield Edit("add", products=_side(a), modifier=a), 1
-        yield Edit("add", reactants=_side(a), modifier=a), 1
-    for a, b in permutations(states, 2):
-        # Stoichiometry follows the conservation laws: a dimer gives two monomers.
-        ratios = [
-            (n, m)
-            for n, m in ((1, 1), (1, 2), (2, 1), (1, 3), (1, 4))
-            if network.conserves({a: -n, b: m})
-        ]
-        n, m = ratios[0] if ratios else (1, 1)
-        yield Edit("add", "", _side(a, amount=n), _side(b, amount=m)), 0
-        yield Edit("add", "", _side(a), _side(b)), 1
-        yield Edit("add", products=_side(b), modifier=a), 1
-        if is_small:
-            yield Edit("add", reactants=_side(b), modifier=a), 1
-            yield from (
-                (Edit("add", "", _side(a), _side(b, amount=m), c), 2) for c in states if c != a
+    def checked(self, problem: Problem) -> "EditOptions":
+        """With each edit spelt as its `str` is. Refuses, before any compile, what cannot run."""
+        if (size := len(problem.system.states)) > MAX_STATES:
+            raise InputError(
+                f"{problem.name} has {size} states, and the limit for repair is {MAX_STATES}."
+                " Repair a submodel."
             )
-    for (a, b), c in (
-        (pair, c) for pair in combinations(states, 2) for c in states if c not in pair
-    ):
-        conserving = network.conserves({a: -1, b: -1, c: 1})
-        if conserving or is_small:
-            yield Edit("add", "", _side(a, b), _side(c)), 1 if conserving else 2
-            yield Edit("add", "", _side(c), _side(a, b)), 1 if conserving else 2
+        network = Network(problem)
+        words = {*KINDS, *network.ids}
+        given = [str(parse_edit(text, network)) for text in self.candidates]
+        banned = [
+            t.strip() if t.strip() in words else str(parse_edit(t, network)) for t in self.forbid
+        ]
+        options = replace(self, candidates=given, forbid=banned)
+        if not Candidates(problem, options).has_any:
+            raise InputError("No candidate edit is left to try. Give some, or forbid fewer.")
+        return options
+
+    def after(self, made: Edit, before: Network, after: Network) -> "EditOptions":
+        """For the edited model, whose rate rules have their terms numbered anew."""
+
+        def renamed(text: str) -> list[str]:
+            for name in re.findall(r"\w+", text):
+                if (old := before.processes.get(name)) and old.is_term:
+                    alike = [k for k, new in after.processes.items() if new.change == old.change]
+                    return [re.sub(rf"\b{name}\b", new, text) for new in alike]
+            return [text]
+
+        given = [own for text in self.candidates if text != str(made) for own in renamed(text)]
+        banned = [own for text in self.forbid for own in renamed(text)]
+        return replace(self, candidates=given, forbid=banned)
 
 
-def choose(
-    network: Network, given: Sequence[str], forbidden: Sequence[str], *, only_given: bool
-) -> tuple[dict[Edit, int], list[Edit]]:
-    """All candidates with their levels, and those that the user gave.
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    problem: Problem
+    options: EditOptions  # which have been checked
 
-    A forbidden entry is an edit, a kind of edit, or the id of a state or reaction.
-    """
-    own = [parse_edit(text, network) for text in given]
-    words = {*KINDS, *network.states, *network.processes}
-    banned = {
-        text.strip() if text.strip() in words else parse_edit(text, network) for text in forbidden
-    }
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.problem)
 
-    def allowed(edit: Edit) -> bool:
-        touched = network.processes[edit.process].change if edit.process else edit.change
-        return banned.isdisjoint({edit, edit.kind, edit.process, edit.modifier, *touched})
+    @cached_property
+    def given(self) -> list[Edit]:
+        """Without those that name what an earlier edit has taken away."""
+        edits = []
+        for text in self.options.candidates:
+            try:
+                edits.append(parse_edit(text, self.network))
+            except InputError:
+                continue
+        return list(filter(self._is_allowed, dict.fromkeys(edits)))
 
-    levels = ({} if only_given else generate(network)) | dict.fromkeys(own, 0)
-    return {edit: level for edit, level in levels.items() if allowed(edit)}, list(
-        filter(allowed, own)
-    )
+    @cached_property
+    def edits(self) -> list[Edit]:
+        """The given ones first."""
+        return list(dict.fromkeys([*self.given, *filter(self._is_allowed, self._proposed())]))
+
+    @property
+    def has_any(self) -> bool:
+        return bool(self.given) or any(map(self._is_allowed, self._proposed()))
+
+    def _proposed(self) -> Iterator[Edit]:
+        for kind in () if self.options.only_candidates else KINDS.values():
+            yield from kind.propose(self.network)
+
+    def _is_allowed(self, edit: Edit) -> bool:
+        banned = set(self.options.forbid)
+        return not banned or banned.isdisjoint({edit.kind, str(edit), *edit.ids(self.network)})
+
+    def family(self, edit: Edit) -> str:
+        return "given" if edit in self.given else edit.family(self.network)
+
+    @cached_property
+    def _sizes(self) -> Counter[str]:
+        return Counter(map(self.family, self.edits))
+
+    def is_plausible(self, edit: Edit) -> bool:
+        return edit in self.given or edit.is_plausible(self.network)
+
+    def price(self, edit: Edit) -> float:
+        """In BIC: twice the log of the odds against it, before the data."""
+        rules, size = REPAIR_RULES, max(self._sizes[self.family(edit)], 1)
+        is_plain = edit.is_dull or edit.kind == "remove" or edit in self.given
+        base = rules.dull if is_plain else rules.interesting
+        odd = 0 if self.is_plausible(edit) else rules.implausible
+        return base + odd + 2 * edit.picks * math.log(size)

@@ -2,52 +2,55 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from petabval.findings import Finding, Question, Reason
 from petabval.problem import Problem
-from petabval.repairs.rules import REPAIR_RULES
 
 
 @dataclass(frozen=True, kw_only=True)
 class StepFacts:
     chi2: float  # before the step's edit
     candidates: int
-    threshold: float
+    threshold: float  # the fall in BIC that its first edit needed
     cut_short: bool
     # Of the fit before it:
     fit_converged: bool
     estimates: dict[str, float] = field(default_factory=dict)
     at_bound: list[str] = field(default_factory=list)
     inputs: list[str]  # the states on which free-form inputs improve the fit
-    inputs_untested: str = ""  # the message of the error that kept them from being tried
+    inputs_untested: str = ""  # up to format 2: the error that kept them from being tried
     outside_state: str | None = None
     outside_chi2: float | None = None
+    shared: str = ""  # what the edits of its first group have in common,
+    sharing: int = 0  # and how many of them do
+    elaborations: int = 0  # how many of them only elaborate the first
+    dropped: str = ""  # its edit, if a later one has made that needless
+    misfit: dict[str, Any] | None = None  # of the last step: the worst check, if one is left
 
 
-def judge_repairs(
-    candidates: pd.DataFrame, steps: Sequence[StepFacts], n_measurements: int
-) -> list[Finding]:
-    """One for each step, and one more if the repaired model plainly misfits."""
+def judge_repairs(candidates: pd.DataFrame, steps: Sequence[StepFacts]) -> list[Finding]:
+    """One for each step that stands, and one more if a misfit is left."""
     findings = [
         _judge_step(candidates[candidates["step"] == number], facts)
         for number, facts in enumerate(steps, 1)
+        if not facts.dropped
     ]
-    applied = candidates[candidates["supported"]].drop_duplicates("step")
-    if len(applied) and applied["chi2"].iloc[-1] > REPAIR_RULES.misfit * n_measurements:
-        findings.append(Finding.of(Question.MISFIT, found=True))
+    if steps[-1].misfit is not None:
+        findings.append(Finding.of(Question.MISFIT, found=True, doubt=_doubt(steps[-1])))
     return findings
 
 
-def _judge_step(table: pd.DataFrame, facts: StepFacts) -> Finding:
-    doubt = None
+def _doubt(facts: StepFacts) -> Reason | None:
     if facts.cut_short:
-        doubt = Reason.CUT_SHORT
-    elif table.empty:
-        doubt = Reason.FAILED
-    elif not facts.fit_converged:  # an edit can stand in for a bad fit
-        doubt = Reason.UNCONVERGED_FIT
+        return Reason.CUT_SHORT
+    return None if facts.fit_converged else Reason.UNCONVERGED_FIT  # an edit can stand in for a fit
+
+
+def _judge_step(table: pd.DataFrame, facts: StepFacts) -> Finding:
+    doubt = Reason.FAILED if table.empty and not facts.cut_short else _doubt(facts)
     if facts.outside_state is not None:
         return Finding.of(Question.OUTSIDE, facts.outside_state, found=True, doubt=doubt)
     if not table["supported"].any():

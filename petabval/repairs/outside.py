@@ -1,73 +1,46 @@
 """Is the cause outside the model? A free-form input then explains much more than any edit."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from petabval.fitting import Objective
-from petabval.hidden import InputSearch, solve_lower
-from petabval.repairs.edits import Edit
-from petabval.repairs.rules import REPAIR_RULES
-from petabval.repairs.search import Refit
-from petabval.simulate import Accuracy
+from petabval.model import TIME
+from petabval.repairs.screen import Screen
+
+_KNOTS = 12
+_SIZES = np.geomspace(1e-2, 1e3, 11)  # of an input's area, over its state's size
 
 
 @dataclass(frozen=True)
 class FreeForm:
-    """The best fit with an input of any shape on one state."""
+    """An input of any shape on one state, in the linearised model."""
 
     state: str
-    y: np.ndarray
-    bic: float
+    delta_bic: float  # twice the log of its Bayes factor
+    chi2: float
 
 
-@dataclass(frozen=True)
-class Clues:
-    directions: dict[str, float]  # of the inputs in the best explanation, if that is decisive
-    single: FreeForm | None
-
-    def suspects(self, edit: Edit) -> bool:
-        return any(
-            amount * self.directions.get(state, 0) > 0 for state, amount in edit.change.items()
-        )
-
-
-def read_clues(search: InputSearch) -> Clues:
-    model, modes = search.setup.model.value, search.modes
-    floor = next(mode.log_mass for mode in modes if not mode.active) + REPAIR_RULES.decisive_input
-    decisive = [mode for mode in modes if mode.log_mass > floor]
-    if not decisive:
-        return Clues({}, None)
-    directions = {
-        model.states[s]: float(decisive[0].anchor.x[model.knots[s]].mean())
-        for s in decisive[0].active
-    }
-    single = next((mode.anchor for mode in decisive if len(mode.active) == 1), None)
-    if single is None:
-        return Clues(directions, None)
-    point = Objective(model.simulator, free=model.plain.free, predictor=model.predictor).evaluate(
-        single.x, Accuracy.FINE
-    )
-    if point.y is None:
-        return Clues(directions, None)
-    # The knots count by the freedom that they really use.
-    knots = (
-        single.linear_system(model, single.hyper.active)[0][:, : model.n_steps]
-        * np.sqrt(single.weights)[:, None]
-    )
-    factor = single.gaussian(model, single.hyper).factor[: model.n_steps, : model.n_steps]
-    size = len(model.parameters) + (solve_lower(factor, knots.T) ** 2).sum()
-    bic = float(size * np.log(len(point.y)) - 2 * point.loglik)
-    return Clues(directions, FreeForm(model.states[single.hyper.active[0]], point.y, bic))
+def free_forms(screen: Screen) -> list[FreeForm]:
+    """For each state its best. It is the same in all conditions, or it would mimic any flaw."""
+    responses, times = screen.responses, np.unique(screen.design.rows["time"])
+    knots = np.union1d(times[np.isfinite(times)], screen.design.start)
+    knots = np.unique(np.quantile(knots, np.linspace(0, 1, _KNOTS), method="nearest"))
+    hats = [np.interp(responses[TIME.name], knots, own) for own in np.eye(len(knots))]
+    found = []
+    for state in screen.network.states:
+        unit = screen.size(state) * screen.paces[-1] * responses.is_measured
+        changes = np.column_stack([responses.response({state: unit * hat}) for hat in hats])
+        found.append(max(_ridge_fits(screen, state, changes), key=lambda fit: fit.delta_bic))
+    return sorted(found, key=lambda fit: -fit.delta_bic)
 
 
-def is_outside(
-    free_form: FreeForm, original: Refit, best: Refit, chi2: Callable[[np.ndarray], float]
-) -> bool:
-    """`best` is the best edit, or the original model if no edit is supported."""
-    explainable = chi2(original.y) - chi2(free_form.y)
-    return (
-        best.bic - free_form.bic > REPAIR_RULES.much_more
-        and chi2(best.y) - chi2(free_form.y) > REPAIR_RULES.left_over * explainable
-    )
+def _ridge_fits(screen: Screen, state: str, changes: np.ndarray) -> list[FreeForm]:
+    """One for each size of input, which is integrated over."""
+    axes, singular, _ = np.linalg.svd(screen.beyond_refit(changes), full_matrices=False)
+    along, fits = axes.T @ screen.errors, []
+    for size in _SIZES:
+        spread = np.hypot(1, size * singular)
+        whitened, left = (screen.errors - axes @ ((1 - spread**-k) * along) for k in (1, 2))
+        evidence = screen.gain(whitened) - 2 * np.log(spread).sum()
+        fits.append(FreeForm(state, float(evidence), float(left @ left)))
+    return fits

@@ -6,23 +6,23 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class RepairRules:
     # The best of many useless edits gains about 2 ln(their number) in BIC by chance. An edit must
-    # gain this much more.
-    beyond_chance: float = 2.0
-    # And this much more for each level by which it is more elaborate than a rival, since there
-    # are many more elaborate edits.
-    per_level: float = 6.0
-    same_evidence: float = 6.0  # edits this close in BIC cannot be told apart: odds of 20 to 1
-    # This many edits go on to cross-validation, and any that tie with the first,
-    always_confirmed: int = 3
-    most_confirmed: int = 6  # up to this many, since each costs a cross-validation.
+    # gain that for its own family, and this much more, since there are some twenty families.
+    dull: float = 5.0  # for one that leaves the equations as they are, or only removes from them
+    interesting: float = 7.0
+    implausible: float = 4.0  # more still if it breaks a conserved total, or leaps a compartment
+    same_evidence: float = 6.0  # edits this close in BIC cannot be told apart: odds of 20 to 1,
+    far_fetched: float = 10.0  # unless one is this far behind once its family is charged for
 
-    # The cause is outside the model if a free-form input has these log posterior odds,
-    decisive_input: float = 5.0
-    much_more: float = 10.0  # beats the best edit by this in BIC,
-    left_over: float = 0.1  # and the edit leaves this share of the misfit that the input explains.
-    # The chi-square per measurement above which an edited model still misfits: errors of about
-    # 1.6 times the noise.
-    misfit: float = 2.5
+    # An edit must raise the held-out score by this. If the held-out rows hold under twice as much
+    # of its gain they cannot confirm it, and it need only not lose as much.
+    confirming_gain: float = 4.0
+    most_confirmed: int = 3  # leaders are tried in turn, and each costs a cross-validation
+    # The cause is outside the model if a free-form input on one state beats the edits by this.
+    much_more: float = 10.0
+
+    fit_work: float = 25.0  # the limit for the fit of the unedited model, in seconds of solver work
+    # A fold needs few, since the score refits the model with each experiment that it misses.
+    fold_starts: int = 2
 
 
 REPAIR_RULES = RepairRules()

@@ -1,166 +1,94 @@
-"""Cut thousands of candidates to a shortlist, without fitting any.
-
-An added reaction is a hidden input of known shape, so one set of sensitivities for each
-shape scores every edit that has it. The promising ones are then simulated at a few strengths,
-since a large flaw is far from linear.
-"""
+"""Cut thousands of candidates to a shortlist, without compiling or fitting any."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property, partial
 
 import numpy as np
 
-from petabval.fitting import Nuisance, Objective
-from petabval.repairs.edits import Edit
-from petabval.repairs.supermodel import Scales, Supermodel
-from petabval.runtime import Plan, Shared, out_of_time
-from petabval.simulate import Accuracy, SimulationError
+from petabval.fitting import Objective, Values
+from petabval.repairs.candidates import Candidates
+from petabval.repairs.draft import Guess
+from petabval.repairs.edits import KINDS, Edit
+from petabval.repairs.outside import FreeForm, free_forms
+from petabval.repairs.screen import Promise, Screen
+from petabval.runtime import Shared, out_of_time
+from petabval.simulate import SimulationError
 
-_PROBED = 60
-_STRENGTHS = (0.3, 3.0, 30.0, 1000.0)
-_BATCH = 20
+_KEPT = 20  # of each family, from a screening
+_LEADERS = (9, 4, 9)  # edits to the equations, from the screening at each of the points
+_DULL_LEADERS = 4
+_FAINT = 0.1  # as a share of the best gain of a change to the equations
+_HOPELESS = -4.0  # expected evidence, where the model shows no misfit
+_ALWAYS = 2  # dull edits, which need no compile
+
+
+@dataclass(frozen=True)
+class Screening:
+    promises: dict[int, Promise]  # by the candidates' positions
+    free_forms: list[FreeForm]  # best first
 
 
 @dataclass(frozen=True)
 class Lead:
     edit: Edit
-    gain: float  # the expected fall in chi-square
-    strength: float
+    guesses: list[Guess]
+    start: Values  # where it was screened
+    gain: float
+    evidence: float  # that which a refit is expected to show
 
 
-@dataclass(frozen=True, eq=False)
-class Screen:
-    """The unedited model at one point."""
-
-    shared: Shared[Supermodel]
-    x: np.ndarray
-    scales: Scales
-
-    @cached_property
-    def objective(self) -> Objective:
-        return self.shared.value.objective(None)
-
-    @cached_property
-    def _linear(self) -> tuple[np.ndarray, np.ndarray, Nuisance]:
-        """Values, sigmas, and the directions in which a refit could absorb a misfit."""
-        objective = self.objective
-        point = objective.exact(self.x)
-        if point.y is None or point.sigma is None:
-            raise SimulationError("the unedited model cannot be simulated here")
-        reach = np.minimum(objective.prior.sd, 0.5 * objective.space.decade(self.x))[objective.free]
-        jacobian, _ = objective.standardised_jacobians(point, Accuracy.SEARCH)
-        slopes = objective.noise.residual_slopes(point.y, point.sigma)
-        return point.y, point.sigma, Nuisance(slopes[:, None] * jacobian * reach)
-
-    def _misfit(self, y: np.ndarray) -> np.ndarray:
-        _, sigma, refit = self._linear
-        return refit.beyond(self.objective.noise.residuals(self.objective.data, y, sigma))
-
-    @np.errstate(all="ignore")
-    def score(self, edits: Sequence[Edit]) -> list[Lead]:
-        """For edits of one shape: added reactions with the same factors, or one modifier's."""
-        supermodel, scales, first = self.shared.value, self.scales, edits[0]
-        network, is_added = supermodel.network, first.kind == "add"
-        names = network.states if is_added else list(network.processes)
-        keys = [("change" if is_added else "activate", 0, name) for name in names]
-
-        def constant(edit: Edit) -> float:
-            return supermodel.unit(edit, scales) * (
-                scales.sizes.get(edit.volume(network), 1.0) if is_added else 1.0
-            )
-
-        y, sigma, refit = self._linear
-        dy = supermodel.predictor.predict(
-            supermodel.with_rate(self.x, first.factors, constant(first)),
-            supermodel.mask(keys),
-            Accuracy.PROBE,
-        ).dy
-        noise = self.objective.noise
-        slopes = noise.residual_slopes(y, sigma) * noise.slope(y) / sigma
-        responses = dict(zip(names, refit.beyond(dy * slopes[:, None]).T, strict=True))
-        misfit, leads = self._misfit(y), []
-        for edit in edits:
-            change = edit.change or {edit.process: 1 if edit.kind == "activate" else -1}
-            column = (
-                sum(amount * responses[name] for name, amount in change.items())
-                * constant(edit)
-                / constant(first)
-            )
-            strength = float(np.dot(column, misfit) / (np.dot(column, column) + 1e-6))
-            leads.append(
-                Lead(edit, strength * float(np.dot(column, misfit)), strength)
-                if strength > 0
-                else Lead(edit, 0.0, 0.1)
-            )
-        return leads
-
-    @np.errstate(all="ignore")
-    def probe(self, leads: Sequence[Lead]) -> list[Lead]:
-        supermodel, before, probed = (
-            self.shared.value,
-            (self._misfit(self._linear[0]) ** 2).sum(),
-            [],
-        )
-        for lead in leads:
-            tried = [Lead(lead.edit, -np.inf, lead.strength)]
-            for strength in (
-                (lead.strength, *_STRENGTHS)
-                if lead.edit.has_constant(supermodel.network)
-                else (1.0,)
-            ):
-                try:
-                    y = supermodel.predictor.predict(
-                        supermodel.with_edit(self.x, lead.edit, self.scales, strength),
-                        accuracy=Accuracy.SAMPLE,
-                    ).y
-                except SimulationError:
-                    break
-                tried.append(
-                    Lead(
-                        lead.edit,
-                        float(np.nan_to_num(before - (self._misfit(y) ** 2).sum(), nan=-np.inf)),
-                        strength,
-                    )
-                )
-            probed.append(max(tried, key=lambda option: option.gain))
-        return probed
-
-
-def _call(screen: Shared[Screen], method: str, items: Sequence[object]) -> list[Lead]:
+def screen_all(
+    shared: Shared[Candidates], objective: Shared[Objective], values: Values
+) -> Screening | None:
+    candidates, space = shared.value, objective.value.space
     try:
-        return [] if out_of_time() else getattr(screen.value, method)(items)
+        x = space.vector(values, objective.value.prior.centre)
+        screen = Screen(candidates.network, objective.value, x)
     except SimulationError:
-        return []
+        return None
+    families: dict[str, dict[int, Promise]] = defaultdict(dict)
+    for position, edit in enumerate(candidates.edits):
+        if out_of_time() and edit not in candidates.given:
+            break
+        if (promise := edit.screen(screen)).guesses:
+            families[candidates.family(edit)][position] = promise
+    promises: dict[int, Promise] = {}
+    for name, own in families.items():
+        ranked = sorted(own.items(), key=lambda item: -item[1].gain)
+        promises |= dict(ranked if name == "given" else ranked[:_KEPT])
+    return Screening(promises, free_forms(screen))
 
 
-def screen_candidates(
-    screen: Shared[Screen], levels: dict[Edit, int]
-) -> Plan[tuple[list[Lead], list[Lead]]]:
-    """The leads by their sensitivities, and by simulation, each best first."""
-    shapes = defaultdict(list)
-    for edit in levels:
-        if edit.kind != "remove":
-            shapes[edit.kind == "add", edit.factors].append(edit)
-    results = yield [partial(_call, screen, "score", edits) for edits in shapes.values()]
-    linear = sorted(
-        (lead for leads in results for lead in leads or ()), key=lambda lead: -lead.gain
-    )
-    plain = [
-        lead
-        for lead in linear[_PROBED:]
-        if levels[lead.edit] < 2 and lead.edit.change and not lead.edit.modifier and lead.gain > 0
-    ][:_PROBED]
-    chosen = (
-        [Lead(edit, 0.0, 1.0) for edit in levels if edit.kind == "remove"]
-        + linear[:_PROBED]
-        + plain
-    )
-    results = yield [
-        partial(_call, screen, "probe", chosen[i : i + _BATCH])
-        for i in range(0, len(chosen), _BATCH)
-    ]
-    return linear, sorted(
-        (lead for leads in results for lead in leads or ()), key=lambda lead: -lead.gain
-    )
+def leads_of(candidates: Candidates, screening: Screening, start: Values) -> list[Lead]:
+    """Best first."""
+    pairs = [(candidates.edits[i], promise) for i, promise in screening.promises.items()]
+    for kind in KINDS.values():
+        pairs += kind.joined([pair for pair in pairs if type(pair[0]) is kind])
+    leads, per_parameter = [], np.log(len(candidates.problem.design.rows))
+    for edit, promise in pairs:
+        cost = candidates.price(edit) + per_parameter * min(len(promise.guesses[0]), 2)
+        leads.append(Lead(edit, promise.guesses, start, promise.gain, promise.gain - cost))
+    return sorted(leads, key=lambda lead: -lead.evidence)
+
+
+def shortlist(
+    candidates: Candidates, lists: Sequence[list[Lead]], tried: Set[Edit], *, misfits: bool
+) -> list[Lead]:
+    """The first list is from the best fit. An edit may be on it once for each list.
+
+    A large flaw is far from linear, so where there is a misfit every family gets its chance.
+    """
+    chosen = [lead for lead in lists[0] if lead.edit in candidates.given]
+    chosen += [lead for lead in lists[0] if lead.edit.is_dull][:_ALWAYS]
+    for every, most in zip(lists, _LEADERS, strict=False):
+        leads = [lead for lead in every if lead.edit not in tried]
+        leads = [lead for lead in leads if misfits or lead.evidence > _HOPELESS]
+        changing = [lead for lead in leads if not lead.edit.is_dull]
+        least = _FAINT * max((lead.gain for lead in changing), default=0)
+        families: dict[str, Lead] = {}
+        for lead in (lead for lead in leads if lead.gain > least):
+            families.setdefault(candidates.family(lead.edit), lead)
+        dull = [lead for lead in leads if lead.edit.is_dull][: _DULL_LEADERS * (every is lists[0])]
+        chosen += [*changing[:most], *dull, *families.values()]
+    return list({id(lead): lead for lead in chosen if lead.edit not in tried}.values())

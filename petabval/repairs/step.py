@@ -1,174 +1,128 @@
-"""One step of a repair: from a problem to its supported edits, confirmed on held-out data."""
+"""One step of a repair: from a fitted problem to its supported edits."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from petabval.errors import InputError
-from petabval.fitting import Estimate, fit_all_data, objective_for, prepare
-from petabval.hidden import InputSearch, search_inputs
+from petabval.fitting import Goal, Values, prepare
 from petabval.problem import Problem
-from petabval.repairs.edits import Applied, Edit, apply_edit, side_text
-from petabval.repairs.outcome import StepFacts
-from petabval.repairs.outside import Clues, read_clues
-from petabval.repairs.rules import REPAIR_RULES
-from petabval.repairs.screening import Screen
-from petabval.repairs.search import Refit, Shortlist, search_edits
-from petabval.repairs.supermodel import Scales, Supermodel
-from petabval.repairs.support import chi2, weigh
-from petabval.runtime import Context, Shared
-from petabval.simulate import Accuracy
+from petabval.repairs.candidates import Candidates
+from petabval.repairs.outside import FreeForm
+from petabval.repairs.refits import refit
+from petabval.repairs.screening import Lead, leads_of, screen_all, shortlist
+from petabval.repairs.trials import (
+    EditTrial,
+    Trial,
+    lend,
+    prepare_trials,
+    race,
+    ranked,
+    retry,
+    reviews,
+)
+from petabval.repairs.weighing import Weighing, weigh
+from petabval.runtime import Context, Shared, out_of_time
+from petabval.simulate import SimulationError
 from petabval.splits import Layout
 
-_INPUT_SETS = 4  # that the search for free-form inputs fits at a time
-_TEXTS = ["edit", "reactionId", "reactants", "products", "modifier", "rate"]
-_NUMBERS = ["chi2", "delta_bic", "cv_gain", "constant"]
-COLUMNS = dict.fromkeys(_TEXTS, "str") | dict.fromkeys(_NUMBERS, "float") | {"description": "str"}
+_REFITTING = "Refitting edits"
+_REVIEWED = 6  # of the first group
 
 
 @dataclass(frozen=True)
 class Step:
-    table: pd.DataFrame  # the shortlist, with `supported` and `group`
-    repaired: Problem | None
-    before: np.ndarray  # simulations
-    after: np.ndarray
-    facts: StepFacts
+    candidates: Candidates
+    original: Trial
+    weighing: Weighing
+    free_forms: list[FreeForm]
+    cut_short: bool
+
+    @property
+    def leader(self) -> EditTrial | None:
+        return self.weighing.groups[0][0] if self.weighing.groups else None
 
 
-def repair_step(
-    problem: Problem,
-    levels: dict[Edit, int],
-    given: Sequence[Edit],
-    layout: Layout,
-    context: Context,
-    estimate: Estimate | None,
-    inputs: InputSearch | str | None,
-) -> Step:
-    """`estimate` is the problem's fit, if that is known. So is `inputs` its search for free-form
-    inputs, or the message of the error that stopped that."""
-    shared = Shared(Supermodel, problem, max([2, *(len(edit.factors) for edit in given)]))
-    supermodel = shared.value
-    (unedited,) = prepare(
-        [supermodel.as_problem(problem.name, supermodel.plain({}), supermodel.own)], context
-    )
+def repair_step(candidates: Candidates, values: Values, layout: Layout, context: Context) -> Step:
+    """`values` are those of the problem's best fit."""
+    original = fitted(candidates.problem, values, context)
     with context.share() as whole:
-        if estimate is None:
-            with context.share(1 / 3):
-                fit = fit_all_data(objective_for(unedited), context)
-            estimate = Estimate.of(fit, unedited.value.space)
-        inputs = inputs or _search_inputs(problem, estimate, context)
-        clues = Clues({}, None) if isinstance(inputs, str) else read_clues(inputs)
-        scales = supermodel.scales(supermodel.plain(estimate.values))
-        points = _screening_points(supermodel, estimate.values)
-        screens = [Shared(Screen, shared, x, scales) for x in points]
-        with context.share(2 / 3) as screening:
-            plan = search_edits(screens, levels, given, clues.suspects)
-            shortlist = context.run("Screening and refitting edits", plan)
-        # A search that was cut short may have missed the edit that matches the input.
-        free_form = None if screening.was_cut_short else clues.single
-        support = weigh(supermodel, shortlist, free_form, layout, context)
-    original, supported, outside = shortlist.original, support.edits, support.outside
-    others = [refit for refit in shortlist.refits if not any(refit is s for s in supported)]
-    applied = [_apply(supermodel, refit, scales) for refit in supported + others]
-    rows = [
-        _row(supermodel, shortlist, refit, done, scales)
-        | {"chi2": chi2(problem, original, refit.y), "cv_gain": support.gains.get(refit.edit)}
-        for refit, done in zip(supported + others, applied, strict=True)
-    ]
-    table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
-    table = table.assign(
-        group=_groups(table["delta_bic"].to_numpy()), supported=table.index < len(supported)
-    )
-    facts = StepFacts(
-        chi2=chi2(problem, original, original.y),
-        candidates=len(levels),
-        threshold=shortlist.threshold,
-        fit_converged=estimate.converged,
-        estimates=estimate.values,
-        at_bound=estimate.at_bound,
-        cut_short=whole.was_cut_short or (not isinstance(inputs, str) and inputs.cut_short),
-        inputs=list(clues.directions),
-        inputs_untested=inputs if isinstance(inputs, str) else "",
-        outside_state=outside.state if outside else None,
-        outside_chi2=chi2(problem, original, outside.y) if outside else None,
-    )
-    if not supported:
-        return Step(table, None, original.y, original.y, facts)
-    estimates = supermodel.objective(supported[0].edit).free_values(supported[0].x)
-    repaired = applied[0].problem
-    repaired = repaired.with_nominal(
-        {k: v for k, v in estimates.items() if k in repaired.design.parameters}
-    )
-    return Step(table, repaired, original.y, supported[0].y, facts)
+        with context.share(2 / 3):
+            trials, free_forms = _search(candidates, original, context)
+        weighing = weigh(candidates, original, ranked(original, trials), layout, context)
+        first = weighing.groups[0][:_REVIEWED] if weighing.groups else []
+        context.run("Checking the fits", reviews([original, *first]))
+    return Step(candidates, original, weighing, free_forms, whole.was_cut_short)
 
 
-def _screening_points(supermodel: Supermodel, values: dict[str, float]) -> list[np.ndarray]:
-    """The best fit, and the nominal values if they lie elsewhere."""
-    best = supermodel.plain(values)
-    nominal = supermodel.objective(None).evaluate(supermodel.plain({}), Accuracy.FINE)
-    is_far = (np.abs(nominal.x - best) > 0.3 * supermodel.simulator.space.decade(best)).any()
-    return [best, nominal.x] if is_far and nominal.value < np.inf else [best]
+def _search(
+    candidates: Candidates, original: Trial, context: Context
+) -> tuple[list[EditTrial], list[FreeForm]]:
+    """One shortlist, and a second if the best of the first leaves a misfit."""
+    trials, misfits = list[EditTrial](), not original.is_sound
+
+    def try_leads() -> list[EditTrial]:
+        tried = {trial.edit for trial in trials}
+        leads = [] if out_of_time() else shortlist(candidates, lists, tried, misfits=misfits)
+        trials.extend(prepare_trials(candidates, leads, context))
+        context.run(_REFITTING, race(original, trials))
+        return ranked(original, trials)
+
+    # The fit of a wrong model can be degenerate, so the nominal values are screened too.
+    points = [original.best.values, *(_nominal_if_elsewhere(original) if misfits else [])]
+    lists, free_forms = _screened(candidates, original, points, context)
+    if not free_forms:
+        raise SimulationError("it cannot be linearised there")
+    leaders, again = try_leads(), [t for t in trials if t.edit in candidates.given]
+    if misfits and leaders and not leaders[0].is_sound:
+        # Even a wrong edit brings the other parameters nearer to the truth.
+        nearer = original.best.values | leaders[0].best.values
+        lists += _screened(candidates, original, [nearer], context)[0]
+        leaders = try_leads()
+        if not leaders[0].is_sound:
+            kinds = {trial.edit.kind: trial for trial in reversed(leaders)}
+            again += [*leaders[:_REVIEWED], *kinds.values()]
+    context.run(_REFITTING, retry(again))
+    context.run(_REFITTING, lend(original, trials))
+    return trials, free_forms
 
 
-def _search_inputs(problem: Problem, estimate: Estimate, context: Context) -> InputSearch | str:
-    try:
-        with context.share(1 / 2):
-            return search_inputs(problem, None, None, context, estimate, _INPUT_SETS)
-    except InputError as error:
-        return str(error)
+def _screened(
+    candidates: Candidates, trial: Trial, points: list[Values], context: Context
+) -> tuple[list[list[Lead]], list[FreeForm]]:
+    """The leads from each point that can be linearised, and the free-form inputs at the first."""
+    shared = Shared(Candidates, candidates.problem, candidates.options)
+    tasks = [partial(screen_all, shared, trial.objective, own) for own in points]
+    found = context.map("Screening edits", tasks)
+    lists = [leads_of(candidates, own, at) for own, at in zip(found, points, strict=True) if own]
+    return lists, found[0].free_forms if found[0] else []
 
 
-def _constant(supermodel: Supermodel, refit: Refit, scales: Scales) -> float:
-    assert refit.edit is not None
-    return (
-        supermodel.strength(refit.x) * supermodel.unit(refit.edit, scales)
-        if refit.edit.has_constant(supermodel.network)
-        else np.nan
-    )
+def fitted(problem: Problem, values: Values, context: Context) -> Trial:
+    """By a local fit from these values, and reviewed."""
+    trial = Trial(prepare([problem], context)[0])
+    task = partial(refit, trial.objective, [values], Goal(begin_roughly=False))
+    trial.offer(*context.map(_REFITTING, [task]))
+    if trial.fit is None:
+        raise SimulationError("the fitted model cannot be simulated")
+    context.run("Checking the fits", reviews([trial]))
+    return trial
 
 
-def _apply(supermodel: Supermodel, refit: Refit, scales: Scales) -> Applied:
-    assert refit.edit is not None
-    return apply_edit(supermodel.network, refit.edit, _constant(supermodel, refit, scales))
+def _nominal_if_elsewhere(original: Trial) -> list[Values]:
+    objective, best = original.objective.value, original.best.values
+    space = objective.space
+    x = space.vector(best, objective.prior.centre)
+    nominal = np.where(np.isnan(space.nominal), x, space.nominal)
+    is_far = (np.abs(nominal - x) > 0.5 * space.decade(x))[objective.predictor.dynamic].any()
+    return [objective.free_values(nominal)] if is_far else []
 
 
-def _row(
-    supermodel: Supermodel, shortlist: Shortlist, refit: Refit, applied: Applied, scales: Scales
-) -> dict[str, object]:
-    edit = refit.edit
-    assert edit is not None
-    change = supermodel.network.processes[edit.process].change if edit.process else {}
-    reactants = edit.reactants or tuple(
-        (state, -amount) for state, amount in change.items() if amount < 0
-    )
-    products = edit.products or tuple(
-        (state, amount) for state, amount in change.items() if amount > 0
-    )
-    return {
-        "edit": edit.kind,
-        "reactionId": applied.reaction_id,
-        "reactants": side_text(reactants),
-        "products": side_text(products),
-        "modifier": edit.modifier,
-        "rate": applied.rate,
-        "delta_bic": shortlist.delta_bic(refit),
-        "constant": _constant(supermodel, refit, scales),
-        "description": str(edit),
-    }
-
-
-def _groups(delta_bic: np.ndarray) -> np.ndarray:
-    """Number the edits that the data cannot tell from the first of their group."""
-    leaders: list[float] = []
-    groups = np.zeros(len(delta_bic), dtype=int)
-    for index, value in enumerate(delta_bic):
-        if all(abs(value - leader) > REPAIR_RULES.same_evidence for leader in leaders):
-            leaders.append(value)
-        groups[index] = 1 + next(
-            i
-            for i, leader in enumerate(leaders)
-            if abs(value - leader) <= REPAIR_RULES.same_evidence
-        )
-    return groups
+def may_go_on(step: Step, context: Context) -> bool:
+    """Whether a further edit could be supported. For a changed model, that would take a compile."""
+    leader, candidates = step.leader, step.candidates
+    assert leader is not None
+    if leader.edit.is_dull or not leader.is_sound:
+        return True
+    lists, _ = _screened(candidates, leader, [leader.best.values], context)
+    return any(lead.evidence > 0 for leads in lists for lead in leads)

@@ -107,11 +107,23 @@ def _repair(record: Record, tables: Tables, cut_short: bool) -> list[Finding]:
         step |= {f"outside_{k}": v for k, v in (step.pop("outside") or {}).items()}
         step["cut_short"] |= cut_short
     steps = [StepFacts(**step) for step in facts["steps"]]
-    return judge_repairs(tables["candidates"], steps, len(tables["fit"]))
+    findings, made = judge_repairs(tables["candidates"], steps), tables["repairs"]
+    if len(made) and made.drop_duplicates("step")["chi2"].iloc[-1] > 2.5 * len(tables["fit"]):
+        findings.append(Finding.of(Question.MISFIT, found=True))
+    return findings
 
 
 def _from_format_2(record: Record, tables: Tables) -> None:
     """Its scores are plug-in ones, and its checks name no place."""
+    for name in ("repairs", "candidates") if record["command"] == "repair" else ():
+        edits = tables[name]  # none was checked for the misfit that it leaves
+        tables[name] = edits.assign(
+            target=edits["reactionId"],
+            mends=False,
+            evidence=np.nan,
+            candidate=edits["description"],
+            advice=[f"Make the edit {text}." for text in edits["description"]],
+        )
     if record["command"] == "study cv":
         tables["subsets"]["predictive"] = tables["cases"]["predictive"] = np.nan
         tables["cases"]["wrong_by_predictive"] = tables["summary"]["wrong_by_predictive"] = np.nan

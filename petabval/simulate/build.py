@@ -16,6 +16,11 @@ from tempfile import TemporaryDirectory
 from petabval.errors import SetupError
 from petabval.simulate.kernel import Kernel
 
+# Every model has this name and one Python wrapper, so each process keeps a workshop in which only
+# its first build configures CMake and compiles that wrapper. It is not in the cache, whose path may
+# hold characters that CMake's commands do not quote.
+MODULE = "kernel"
+_workshops: dict[int, TemporaryDirectory[str]] = {}
 _COMPLAINT = re.compile(r"CMake Error|error:|Error:|not found|No such file|No space|Killed")
 # Most of a default build goes on parsing AMICI's headers once for each of its 30 files, and
 # on optimising the Python wrapper, where no time is spent.
@@ -25,7 +30,7 @@ set_target_properties(${PROJECT_NAME} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATC
 file(GLOB EVENT_SOURCES delta*.cpp *tau*.cpp)
 set_source_files_properties(${EVENT_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT MSVC)
-  target_compile_options(${PROJECT_NAME} PRIVATE -O2)
+  target_compile_options(${PROJECT_NAME} PRIVATE -O2 -fvisibility=hidden)
   target_compile_options(_${PROJECT_NAME} PRIVATE -O0)
 endif()
 """
@@ -41,21 +46,46 @@ def require_compiler() -> None:
         )
 
 
-def build(kernel: Kernel, package: Path) -> None:
-    """The folder `package` must not exist, and gives the module its name."""
-    import amici
+def build(kernel: Kernel, directory: Path) -> None:
+    """Put the package `MODULE` into this folder."""
     from amici.exporters.sundials.compile import build_model_extension
 
-    # Not in the cache, whose path may hold characters that CMake's commands do not quote.
-    with TemporaryDirectory(prefix="petabval-") as folder, _build_environment():
-        work, document = Path(folder), kernel.document()
-        outputs = [
-            amici.MeasurementChannel(f"output_{i}", formula=formula)
-            for i, formula in enumerate(kernel.output_formulas)
-        ]
+    # A build that fails takes its workshop with it.
+    workshop = _workshops.pop(os.getpid(), None) or TemporaryDirectory(prefix="petabval-")
+    work, tree = Path(workshop.name), Path(workshop.name, "build_model_ext")
+    try:
+        with _build_environment(), contextlib.redirect_stdout(io.StringIO()):
+            _generate(kernel, work)
+            if tree.exists():
+                command = ["cmake", "--build", str(tree), "--target", "install"]
+                subprocess.run(
+                    command, check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+                )
+            else:
+                build_model_extension(work)
+    except subprocess.CalledProcessError as error:
+        workshop.cleanup()
+        log = directory.with_suffix(".log")
+        log.write_bytes(error.output)
+        cause = _first_complaint(error.output.decode(errors="replace"))
+        raise SetupError(f"Compiling failed:\n{cause}\nThe whole log is {log}.") from None
+    shutil.move(work / MODULE, directory / MODULE)
+    _workshops[os.getpid()] = workshop
+
+
+def _generate(kernel: Kernel, work: Path) -> None:
+    """Files that would not change keep their dates, so that they are not compiled again."""
+    import amici
+
+    document = kernel.document()
+    outputs = [
+        amici.MeasurementChannel(f"output_{i}", formula=formula)
+        for i, formula in enumerate(kernel.output_formulas)
+    ]
+    with TemporaryDirectory(prefix="petabval-") as folder:
         amici.SbmlImporter(document.getModel()).sbml2amici(
-            package.name,
-            work,
+            MODULE,
+            folder,
             fixed_parameters=kernel.fixed_ids,
             observation_model=outputs,
             compute_conservation_laws=False,  # inputs and conditions may break them
@@ -63,17 +93,18 @@ def build(kernel: Kernel, package: Path) -> None:
             compile=False,
             verbose=logging.ERROR,
         )
-        with (work / "CMakeLists.txt").open("a") as recipe:
+        with Path(folder, "CMakeLists.txt").open("a") as recipe:
             recipe.write(_FASTER_BUILD)
-        try:
-            with contextlib.redirect_stdout(io.StringIO()):
-                build_model_extension(work)
-        except subprocess.CalledProcessError as error:
-            log = package.parent.with_suffix(".log")
-            log.write_bytes(error.output)
-            cause = _first_complaint(error.output.decode(errors="replace"))
-            raise SetupError(f"Compiling failed:\n{cause}\nThe whole log is {log}.") from None
-        shutil.move(work / package.name, package)
+        files = {
+            p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()
+        }
+    for old in work.glob("*.*"):
+        if old.relative_to(work) not in files:
+            old.unlink()
+    for name, content in files.items():
+        (path := work / name).parent.mkdir(exist_ok=True)
+        if not path.exists() or path.read_bytes() != content:
+            path.write_bytes(content)
 
 
 def _first_complaint(log: str) -> str:

@@ -15,10 +15,10 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from petabval.errors import SetupError
-from petabval.simulate.build import build, require_compiler
+from petabval.simulate.build import MODULE, build, require_compiler
 from petabval.simulate.kernel import Kernel
 
-_RECIPE = 2  # raise it when the generated code changes for the same equations
+_RECIPE = 3  # raise it when the generated code changes for the same equations
 _MARKER = "complete"
 _BUILDING = threading.Lock()  # a build borrows the process's environment and stdout
 
@@ -28,7 +28,6 @@ def cache_directory() -> Path:
 
 
 def _location(kernel: Kernel) -> Path:
-    # AMICI reuses a module by its name, so the name must tell everything that went into it.
     parts = (kernel.digest, _RECIPE, _versions(), sysconfig.get_config_var("EXT_SUFFIX"))
     return cache_directory() / f"model_{hashlib.sha256(repr(parts).encode()).hexdigest()[:20]}"
 
@@ -46,7 +45,7 @@ def _versions() -> tuple[str, str]:
 def _checksum(directory: Path) -> str:
     """Tells a whole module from one that a crash or a full disk cut short."""
     digest = hashlib.sha256()
-    for path in sorted((directory / directory.name).glob("*.*")):
+    for path in sorted((directory / MODULE).glob("*.*")):
         digest.update(path.name.encode() + path.read_bytes())
     return digest.hexdigest()
 
@@ -68,7 +67,7 @@ def load_module(kernel: Kernel, announce: Callable[[str], None] = lambda _: None
         if module is None:
             shutil.rmtree(directory, ignore_errors=True)
             directory.mkdir()
-            build(kernel, directory / directory.name)
+            build(kernel, directory)
             (directory / _MARKER).write_text(_checksum(directory))
             module, fault = _import(directory)
     if module is None:
@@ -88,6 +87,6 @@ def _import(directory: Path) -> tuple[Any, str]:
     if marker.read_text(errors="replace") != _checksum(directory):
         return None, "it is damaged"
     try:
-        return amici.import_model_module(directory.name, directory), ""
+        return amici.import_model_module(MODULE, directory), ""
     except Exception as error:  # such as a library that has moved since it was linked
         return None, f"it cannot be imported ({error})"

@@ -249,6 +249,14 @@ class Predictor:
             )
         return jacobian[: self.n_rows], jacobian[self.n_rows :]
 
+    def by_states(self, solution: Solution, x: np.ndarray) -> np.ndarray:
+        """The derivative of each row's value by each state at its time."""
+        slopes = np.zeros((self.n_rows, len(self._position)))
+        read = (self._targets < self.n_rows) & (self._sources < self._first_parameter)
+        symbols = self._outputs[self._sources[read] % max(len(self._outputs), 1)]
+        np.add.at(slopes, (self._targets[read], symbols), self._partials(solution, x)[read])
+        return slopes[:, : len(self.simulator.system.states)]
+
     def pull_back(
         self,
         solution: Solution,

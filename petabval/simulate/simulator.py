@@ -66,9 +66,15 @@ class Simulator:
         return Period(period.start, tuple(changes), period.resets_parameters)
 
     def _tunable(self, changes: list[tuple[str, sp.Expr]]) -> frozenset[str]:
-        """Every constant that the parameter table can reach, whether or not it is estimated."""
-        computed = [*self.system.initial.items(), *changes]
-        return frozenset(self.table.keys() | {name for name, value in computed if names_in(value)})
+        """All constants, so that a model compiles once whichever of them the tables estimate.
+
+        A compartment's size is in many terms, so it must be within the parameter table's reach.
+        """
+        system = self.system
+        computed = {name for name, value in [*system.initial.items(), *changes] if names_in(value)}
+        return frozenset(
+            (system.initial.keys() - system.compartments) | self.table.keys() | computed
+        )
 
     def _adjoint_outputs(self) -> tuple[str, ...]:
         system = self.system

@@ -1,12 +1,12 @@
 """Could this design name a missing or wrong interaction? Plant one, and see.
 
-The truth is edited and the analysed model is left as it is, so all cases share its compiles.
+The truth is edited and the analysed model is left as it is, so all cases share one truth.
 A missing interaction is one that the truth has in addition; a wrong one is one that it lacks.
 """
 
 import contextlib
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, permutations
 from typing import Any
 
@@ -18,19 +18,18 @@ from petabval.fitting import prepare
 from petabval.model import expand, names_in
 from petabval.problem import Problem
 from petabval.repairs import (
+    Add,
     Edit,
     EditOptions,
     Network,
-    Scales,
-    Screen,
-    Supermodel,
+    Remove,
+    Union,
     confirmation_layout,
-    read_clues,
-    search_edits,
-    weigh,
+    mend,
+    parse_edit,
 )
 from petabval.runtime import Context, Shared, seed_for
-from petabval.simulate import SimulationError, Trajectories
+from petabval.simulate import Predictor, SimulationError, Simulator, Trajectories, state_sizes
 from petabval.splits import StratifiedSplit
 from petabval.studies.driver import run_cases
 from petabval.studies.planting import (
@@ -45,12 +44,14 @@ from petabval.studies.planting import (
 )
 
 KINDS = ("missing", "wrong")
+_ON_NETWORK = ("add", "remove", "activate", "inhibit")
 Pairs = dict[tuple[str, str], int]  # source and target -> 1 for stimulating, -1 for inhibiting
 
 
 def require_interactions(problems: Sequence[Problem], inputs: int) -> None:
     for problem in problems:
-        flaws = _flaws(Network(problem), EditOptions().edits(problem)[0])
+        EditOptions().checked(problem)
+        flaws = _flaws(Network(problem))
         if min(map(len, flaws.values())) < inputs:
             raise InputError(
                 f"{problem.name} has too few interactions between states to plant {inputs}."
@@ -59,8 +60,8 @@ def require_interactions(problems: Sequence[Problem], inputs: int) -> None:
 
 
 def plant_flaws(problems: Sequence[Problem], options: Planting, context: Context) -> PlantedCases:
-    worlds = [Shared(_World, Subject.of(p, context), options.inputs) for p in problems]
-    prepare([world.value.supermodel.problem for world in worlds], context)
+    worlds = [Shared(_World, Subject.of(p, context)) for p in problems]
+    prepare([world.value.truths.problem for world in worlds], context)
     tasks = [
         partial(_run_case, worlds[n % len(worlds)], options, level, kind, n)
         for n in range(options.cases)
@@ -79,86 +80,84 @@ def plant_flaws(problems: Sequence[Problem], options: Planting, context: Context
 
 def pairs_of(network: Network, edit: Edit) -> Pairs:
     """Who acts on whom through the interaction that the edit adds or removes."""
-    process, flip = network.processes.get(edit.process), -1 if edit.kind == "inhibit" else 1
-    sources = set(edit.factors)
-    if process and not edit.modifier:
-        sources = set(network.states) & names_in(expand(process.rate, network.problem.system.rules))
-    elif process and edit.kind == "remove" and not edit.has_constant(network):
-        flip = -1
-    change = process.change if process else edit.change
+    modifier = getattr(edit, "modifier", "")
+    if isinstance(edit, Add):
+        sources, change, flip = set(edit.factors), edit.net, 1
+    else:
+        process = network.processes[edit.target]
+        in_rate = names_in(expand(process.rate, network.problem.system.rules))
+        sources, change = {modifier} if modifier else set(in_rate), process.change
+        is_lifted = isinstance(edit, Remove) and modifier and not edit.leaves_a_level(network)
+        flip = -1 if edit.kind == "inhibit" or is_lifted else 1
+    sources &= set(network.states)
     return {
         (s, t): flip * int(np.sign(n)) for s in sorted(sources) for t, n in change.items() if s != t
     }
 
 
-def _flaws(network: Network, levels: dict[Edit, int]) -> dict[str, list[Edit]]:
-    between_two = [
-        e
-        for e in levels
-        if e.kind == "add"
-        and len({*e.change, *e.factors}) == 2
-        and levels[e] <= 1 - (not e.modifier)
-    ]
-    removals = [
-        edit
-        for edit in levels
-        if edit.kind == "remove" and not edit.modifier and pairs_of(network, edit)
-    ]
-    return {"missing": [edit for edit in between_two if pairs_of(network, edit)], "wrong": removals}
+def _flaws(network: Network) -> dict[str, list[Edit]]:
+    """One plain conversion for each pair of states, and each driven source and loss."""
+    missing: dict[object, Edit] = {}
+    for edit in Add.propose(network):
+        is_plain = not (edit.modifier and edit.reactants and edit.products)
+        if is_plain and len({*edit.net, *edit.factors}) == 2 and pairs_of(network, edit):
+            signs = frozenset((state, amount > 0) for state, amount in edit.net.items())
+            missing.setdefault((signs, edit.modifier), edit)
+    removals: list[Edit] = [Remove(name) for name in network.processes]
+    return {
+        "missing": list(missing.values()),
+        "wrong": [e for e in removals if pairs_of(network, e)],
+    }
 
 
 class _World:
-    def __init__(self, subject: Subject, slots: int) -> None:
-        self.subject, self.supermodel = subject, Supermodel(subject.problem, slots=slots)
-        self.levels = EditOptions().edits(subject.problem)[0]
-        self._flaws = _flaws(self.supermodel.network, self.levels)
-
-    @cached_property
-    def scales(self) -> Scales:
-        return self.supermodel.scales(self.supermodel.plain({}))
-
-    @cached_property
-    def _trajectories(self) -> Trajectories:
-        return Trajectories(self.supermodel.simulator, self.subject.augmented.spline.grid)
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.network = subject, Network(subject.problem)
+        self._flaws = _flaws(self.network)
+        guesses = {
+            e: {"k": 1.0} if kind == "missing" else {} for kind in KINDS for e in self._flaws[kind]
+        }
+        self.truths = Union(self.network, guesses)
 
     def plant(
         self, kind: str, count: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, list[Edit]]:
-        """On the unedited trajectory, an added flux has an area of 10 to 100 % of its pool."""
-        supermodel, subject = self.supermodel, self.subject
-        states = dict(
-            zip(subject.problem.system.states, subject.courses.transpose(2, 0, 1), strict=True)
-        )
+        subject = self.subject
         for _ in range(REDRAWS):
             edits = [
                 self._flaws[kind][i]
                 for i in rng.choice(len(self._flaws[kind]), count, replace=False)
             ]
-            x = supermodel.plain({})
-            for slot, edit in enumerate(edits):
-                shape = np.prod(
-                    [states[s] / self.scales.sizes[s] for s in edit.factors]
-                    or [np.ones(subject.courses.shape[:2])],
-                    axis=0,
-                )
-                area = np.mean(shape @ subject.augmented.spline.grid_weights)
-                x = supermodel.with_edit(
-                    x, edit, self.scales, rng.uniform(*AREAS) / max(area, 1e-4), slot
-                )
+            constants = {
+                self.truths.parameters(edit)["k"].id: rng.uniform(*AREAS) * self._emptying(edit)
+                for edit in edits
+                if isinstance(edit, Add)
+            }
+            simulator = Simulator(self.truths.with_edits(*edits).with_fixed(constants))
+            x = simulator.space.nominal
             with contextlib.suppress(SimulationError):
-                y = supermodel.predictor.predict(x).y
-                if (
-                    subject.stays_physical(self._trajectories(x))
-                    and np.isfinite(subject.problem.design.noise.transform(y)).all()
-                ):
+                y = Predictor(simulator, simulator.design.rows).predict(x).y
+                courses = Trajectories(simulator, subject.augmented.spline.grid)(x)
+                is_defined = np.isfinite(subject.problem.design.noise.transform(y)).all()
+                if is_defined and subject.stays_physical(courses):
                     return y, edits
         raise SimulationError("no planted flaw keeps the states positive")
+
+    def _emptying(self, edit: Add) -> float:
+        """The constant at which its flux would move a whole pool, on the unedited trajectory."""
+        subject, system = self.subject, self.subject.problem.system
+        sizes, weights = state_sizes(system, subject.courses), subject.augmented.spline.grid_weights
+        courses = dict(zip(system.states, subject.courses.transpose(2, 0, 1), strict=True))
+        area = np.mean(np.prod([courses[s] / sizes[s] for s in edit.factors], axis=0) @ weights)
+        pool = min(sizes[state] / amount for state, amount in edit.reactants or edit.products)
+        duration = np.ptp(subject.augmented.spline.grid)
+        return float(pool / np.prod([sizes[s] for s in edit.factors]) / duration / max(area, 1e-4))
 
 
 def _run_case(
     shared: Shared[_World], options: Planting, noise: float, kind: str, number: int
 ) -> Rows:
-    world, network = shared.value, shared.value.supermodel.network
+    world, network = shared.value, shared.value.network
     truth, edits = world.plant(
         kind, options.inputs, np.random.default_rng(seed_for(options.seed, kind, number))
     )
@@ -180,19 +179,19 @@ def _run_case(
         for r in table.itertuples()
     ]
 
-    supermodel = world.supermodel.with_problem(case.applied_to(world.supermodel.problem))
-    setup, context = case.search.setup, Context(options.seed)
-    x = supermodel.plain(setup.model.value.plain.free_values(setup.starts[0]))
-    screen = Shared(Screen, Shared(lambda: supermodel), x, world.scales)
-    shortlist = context.run("", search_edits([screen], world.levels))
-    layout = confirmation_layout(StratifiedSplit(seed=options.seed), supermodel.problem)
-    support = weigh(supermodel, shortlist, read_clues(case.search).single, layout, context)
-    advised = support.edits[0].edit if support.edits and setup.estimate.converged else None
+    problem = case.applied_to(world.subject.problem)
+    layout = confirmation_layout(StratifiedSplit(seed=options.seed), problem)
+    one_edit, estimate = EditOptions(max_edits=1), case.search.setup.estimate
+    repairs = mend(problem, one_edit, layout, Context(options.seed), estimate)
     refits = [
-        (pairs_of(network, r.edit), shortlist.evidence(r), str(r.edit))
-        for r in shortlist.refits
-        if r.edit
+        (
+            pairs_of(network, parse_edit(r.candidate, network)) if r.edit in _ON_NETWORK else {},
+            r.evidence,
+            r.candidate,
+        )
+        for r in repairs.candidates.itertuples()
     ]
+    is_advised = repairs.findings[0].is_found and len(repairs.repairs) > 0
 
     key = {
         "kind": kind,
@@ -206,7 +205,7 @@ def _run_case(
         for method, ranked in (("correlations", correlations), ("repair", refits))
     ]
     rows[1]["exact"] = float(rows[1]["top"] in list(map(str, edits)))
-    rows[1]["found"] = float(bool(advised and pairs_of(network, advised).keys() & planted.keys()))
+    rows[1]["found"] = float(is_advised and bool(refits[0][0].keys() & planted.keys()))
     return rows
 
 

@@ -12,7 +12,7 @@ from petabval.validation.comparison import (
 from petabval.validation.folds import run_folds
 from petabval.validation.held_out import predict_held_out, with_refits
 from petabval.validation.measures import percentage_errors, separations
-from petabval.validation.misfit import Kind
+from petabval.validation.misfit import Check, Kind, Residuals, find_misfit, waves
 from petabval.validation.model_space import ModelSpace, is_model_space
 from petabval.validation.outcome import Validation, ValidationFacts
 from petabval.validation.rules import VALIDATION_RULES, ValidationRules
@@ -20,9 +20,11 @@ from petabval.validation.scoring import Scoring
 
 __all__ = [
     "VALIDATION_RULES",
+    "Check",
     "Evidence",
     "Kind",
     "ModelSpace",
+    "Residuals",
     "Scoring",
     "Standing",
     "Unit",
@@ -31,6 +33,7 @@ __all__ = [
     "ValidationRules",
     "compare",
     "comparison_blocks",
+    "find_misfit",
     "is_model_space",
     "percentage_errors",
     "predict_held_out",
@@ -38,5 +41,6 @@ __all__ = [
     "run_folds",
     "separations",
     "validate",
+    "waves",
     "with_refits",
 ]

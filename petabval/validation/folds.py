@@ -50,6 +50,7 @@ def run_folds(
     simulators: Sequence[Shared[Simulator]],
     folds: Sequence[Fold],
     context: Context,
+    effort: Effort | None = None,
     full_fits: Sequence[Fit] | None = None,
 ) -> list[ModelOutcome]:
     """A fold sees its own training rows and nothing else: no other fold, and not the full fit.
@@ -60,7 +61,7 @@ def run_folds(
         [objective_for(simulator, fold.train_rows) for simulator in simulators] for fold in folds
     ]
     n_fits, wholes = len(simulators) * (len(folds) + 1), list(map(objective_for, simulators))
-    effort = fold_effort(context, n_fits)
+    effort = effort or fold_effort(context, n_fits)
     plans = [
         fit_and_predict(own, fold, context, effort)
         for own, fold in zip(training, folds, strict=True)

@@ -1,14 +1,13 @@
 """From the scores to the findings on each model, and the one to recommend."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from petabval.findings import Finding, Question, Reason, Status
 from petabval.fitting import summary_row
-from petabval.problem import Design
 from petabval.validation.adequacy import assess
 from petabval.validation.comparison import (
     Standing,
@@ -67,7 +66,7 @@ def rank(
             verdict = VERDICTS[findings[-1].status]
         doubt = unfinished or adequacy.doubt
         findings.append(Finding.of(Question.MISFIT, name, found=adequacy.misfits, doubt=doubt))
-        checks.append(_checks_table(name, scoring.problems[m].design, adequacy.checks))
+        checks += [{"model": name, **asdict(check)} for check in adequacy.checks]
         table.append(
             {
                 "model": name,
@@ -85,14 +84,4 @@ def rank(
                 "search_charge": charged[m],
             }
         )
-    return Ranking(pd.DataFrame(table), pd.concat(checks, ignore_index=True), findings, unit)
-
-
-def _checks_table(model: str, design: Design, checks: Sequence[Check]) -> pd.DataFrame:
-    conditions = {label: own.condition for label, own in design.experiments.items()}
-    return pd.DataFrame(
-        {"model": model, "check": own.check, "value": own.value, "p": own.p, "failed": own.failed}
-        | {"observableId": own.observable}
-        | {"simulationConditionId": conditions.get(own.experiment, ""), "time": own.time}
-        for own in checks
-    )
+    return Ranking(pd.DataFrame(table), pd.DataFrame(checks), findings, unit)

@@ -29,6 +29,7 @@ class ValidationRules:
     # under 5 % for those that are not.
     false_alarms: float = 0.02
     min_rows: int = 5  # with fewer, a check says nothing
+    overstated: float = 1e-4  # the p at which errors are too small for a stated sigma
     # Residuals are not magnified beyond this share of a stated sigma, nor sigmas taken to be under
     # this share of the values: on data without noise, the checks would find the solver's error.
     least_residual: float = 0.2

@@ -111,7 +111,7 @@ def test_check_writes_the_public_files_and_loads_whole(tmp_path, capsys, monkeyp
     monkeypatch.chdir(tmp_path)
     path = toys.chain(tmp_path / "p.yaml", **toys.chain_tables(doses=(2, 4, 8), truth={"k3": 0.4}))
     assert petabval("check", path, "--jobs", 1) == 0
-    assert capsys.readouterr().out.startswith("Next, in p: add the reaction A ->")
+    assert re.match(r"Next, in p: .*something\suses\sup\sA", capsys.readouterr().out, re.S)
     (out,) = tmp_path.glob("petabval-check-*")
     for name, columns in COLUMNS.items():
         assert (

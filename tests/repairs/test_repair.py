@@ -1,4 +1,5 @@
-import libsbml
+import re
+
 import numpy as np
 import petab.v1 as petab
 import pytest
@@ -6,10 +7,6 @@ import toys
 from builder import sbml, write_problem
 
 import petabval as pv
-from petabval.problem import load_problem
-from petabval.repairs import Network, Supermodel
-from petabval.repairs.candidates import choose, generate
-from petabval.repairs.edits import apply_edit, parse_edit
 
 TIMES = np.array(toys.TIMES)
 SIR = sbml(
@@ -61,12 +58,11 @@ def epidemic(tmp_path):
 
 
 def test_real_jakstat_data_name_the_return_from_the_nucleus(tmp_path):
-    result = pv.repair("jakstat/nominal", jobs=1, out=tmp_path)
+    result = pv.repair("jakstat/nominal", max_edits=1, jobs=1, out=tmp_path)
     best = result.repairs.iloc[0]
     assert best[["edit", "reactants", "products"]].tolist() == ["add", "nuclear_dimer", "2 STAT5"]
     assert result.steps[0].chi2 == pytest.approx(294.9, abs=0.5)
     assert best["chi2"] < 48
-    assert result.repairs["delta_bic"].is_monotonic_decreasing
     written = petab.Problem.from_yaml(tmp_path / "repaired/problem.yaml")
     assert not petab.lint_problem(written)
     assert written.model.sbml_model.getSpecies("STAT5").getName() == "cytoplasmic STAT5"
@@ -121,81 +117,99 @@ def test_candidates_can_be_given_and_forbidden(tmp_path):
     result = pv.repair(
         path, candidates=["B->A", "inhibit convert by B"], only_candidates=True, jobs=1
     )
-    assert result.candidates["description"].tolist() == ["B -> A", "inhibit convert by B"]
+    assert result.candidates.query("step == 1")["candidate"].tolist() == [
+        "B -> A",
+        "inhibit convert by B",
+    ]
+    result = pv.repair(path, candidates=["B -> A; back * B"], only_candidates=True, jobs=1)
+    assert result.problem.parameter_df["nominalValue"]["back"] == pytest.approx(0.2, rel=0.15)
 
 
 def test_further_edits_follow_while_they_are_supported(tmp_path):
     path = chain_with(tmp_path, lambda t, a, b: np.array([0.3, 0]) + 0.25 * b * np.array([1, -1]))
-    result = pv.repair(
-        path, max_edits=3, candidates=["-> A", "B -> A", "-> B"], only_candidates=True, jobs=1
-    )
+    result = pv.repair(path, candidates=["-> A", "B -> A", "-> B"], only_candidates=True, jobs=1)
     assert sorted(result.applied["description"]) == ["-> A", "B -> A"]
-    assert len(result.run["repair"]["steps"]) == 3
+    assert result.applied["mends"].tolist() == [False, True]
 
 
 @pytest.mark.parametrize(
-    ("system", "text"),
+    ("case", "edit", "target", "words"),
     [
-        ("jakstat", text)
-        for text in (
-            "nuclear_dimer -> 2 STAT5 by dimer",
-            "inhibit nuclear_import by STAT5",
-            "remove dimerisation",
-        )
-    ]
-    + [("sir", "activate S_term1 by R")],
+        ("pk_mm", "saturate", "metabolism", r"Km = (9\d|10\d)"),
+        ("pk_periph", "pool", "central", "hidden pool"),
+        ("pk_transit", "delay", "absorption", "2 transit states"),
+        ("pk_dose", "relabel", "d100", r"lab book.*\?.* (19|20)\d "),
+        ("pk_outlier", "outlier", "d200", r"lab book: is parent in d200 at time 24"),
+        ("pk_propnoise", "noise", "", "grows with the signal.*cannot tell apart"),
+        ("sig_init", "initial", "mRNA", r"start at 0\.(49|50)"),
+        ("sig_offset", "offset", "pSTAT", r"lab book.*background"),
+        ("sig_hill", "hill", "binding", r"n = (2\.9|3)"),
+        ("on_bound", "free", "k1", r"Widen the bounds of k1.* 0\.(79|80)"),
+    ],
 )
-def test_the_workbench_simulates_an_edit_as_its_own_sbml_does(tmp_path, system, text):
-    supermodel = Supermodel(
-        load_problem("jakstat/nominal" if system == "jakstat" else epidemic(tmp_path))
-    )
-    edit, x = parse_edit(text, supermodel.network), supermodel.plain({})
-    scales = supermodel.scales(x)
-    y = supermodel.predictor.predict(supermodel.with_edit(x, edit, scales, 2.0)).y
-    assert toys.at_nominal(
-        apply_edit(supermodel.network, edit, 2 * supermodel.unit(edit, scales)).problem
-    )[1].y == pytest.approx(y, abs=1e-6)
-    assert np.abs(y - supermodel.predictor.predict(x).y).max() > 1e-3
+def test_an_everyday_mistake_is_named(shared, case, edit, target, words):
+    result = pv.repair(shared / "cases/flaws" / case / "problem.yaml", jobs=1)
+    assert result.applied[["edit", "target", "mends"]].to_numpy().tolist() == [[edit, target, True]]
+    assert re.search(words, result.verdict()[0])
+    assert "mends the model" in result.verdict()[0]
 
 
-def test_every_candidate_reads_back_and_gives_valid_sbml_with_its_annotations(tmp_path, no_compile):
-    note = '<annotation><note xmlns="urn:test">kept</note></annotation>'
-    annotated = toys.CHAIN.replace("<listOfCompartments>", note + "<listOfCompartments>")
-    for source in (toys.chain(tmp_path / "p.yaml", annotated), "dream6/flawed", epidemic(tmp_path)):
-        network = Network(load_problem(source))
-        edits = list(generate(network))
-        assert all(parse_edit(str(edit), network) == edit for edit in edits)
-        removals = [edit for edit in edits if edit.kind == "remove" and edit.modifier]
-        for edit in [*np.random.default_rng(0).choice(edits, 8), *removals[:4]]:
-            edited = apply_edit(network, edit).problem
-            assert not petab.lint_problem(edited.to_petab())
-            assert libsbml.readSBMLFromString(edited.sbml).getModel().isSetAnnotation() == (
-                note in network.problem.sbml
-            )
+def test_a_tie_is_told_by_what_its_edits_share(shared):
+    result = pv.repair(shared / "cases/flaws/sig_feedback/problem.yaml", jobs=1)
+    tied = result.repairs.query("group == 1")["candidate"]
+    assert sorted(tied) == ["mediate activate dephos by mRNA", "mediate inhibit phos by mRNA"]
+    assert re.match("It seems that mRNA lowers pS.*cannot tell apart", result.verdict()[0])
 
 
-def test_stoichiometry_follows_the_conservation_laws(no_compile):
-    levels = {
-        str(edit): level
-        for edit, level in generate(Network(load_problem("jakstat/nominal"))).items()
-    }
-    assert levels["nuclear_dimer -> 2 STAT5"] < levels["nuclear_dimer -> STAT5"]
+def test_the_written_problem_is_the_one_that_was_fitted_and_confirmed(tmp_path):
+    path = chain_with(tmp_path, lambda t, a, b: np.array([0, 0.3 * b - 0.3 * b / (1 + b)]))
+    before = path.with_name("p_measurements.tsv").read_text()
+    result = pv.repair(path, jobs=1, out=tmp_path / "out")
+    assert result.repairs["candidate"][0] == "saturate lose_B in B"
+    written = tmp_path / "out/repaired/problem.yaml"
+    assert toys.at_nominal(written)[1].y == pytest.approx(result.fit["simulation"], abs=1e-5)
+    scores = pv.cross_validate({"old": path, "new": written}, jobs=1).ranking.set_index("model")
+    gain = scores["score"]["new"] - scores["score"]["old"]
+    assert result.repairs["cv_gain"][0] == pytest.approx(gain, abs=1)
+    assert path.with_name("p_measurements.tsv").read_text() == before
+    # Without its kind, the nearest wrong edit is not said to mend it.
+    result = pv.repair(path, candidates=["noise additive of obs_A"], only_candidates=True, jobs=1)
+    assert result.applied["mends"].tolist() == [False]
+    assert "helps, and something is still wrong: " in result.verdict()[0]
 
 
-def test_a_removed_reaction_takes_its_parameter_with_it(tmp_path, no_compile):
-    network = Network(load_problem(toys.chain(tmp_path / "p.yaml")))
-    assert list(
-        apply_edit(network, parse_edit("remove lose_B", network)).problem.design.parameters
-    ) == ["k1", "k3"]
-    assert {edit.kind for edit in choose(network, [], ["add", "inhibit"], only_given=False)[0]} == {
-        "remove",
-        "activate",
-    }
+def test_an_edit_that_a_later_one_makes_needless_is_dropped(tmp_path):
+    """Estimating the noise beats each of two flaws alone, and is idle once both are mended."""
+    tables = toys.chain_tables(doses=(4, 5, 6))
+    for row in tables["measurements"]:
+        row["measurement"] += 1.0 if row["observableId"] == "obs_A" else 0.8
+    candidates = ["noise additive", "offset obs_A", "offset obs_B"]
+    path = toys.chain(tmp_path / "p.yaml", **tables)
+    result = pv.repair(path, candidates=candidates, only_candidates=True, jobs=1)
+    assert [step.dropped for step in result.steps] == ["noise additive", "", ""]
+    assert sorted(result.applied["candidate"]) == candidates[1:]
+    assert sorted(result.problem.x_free_ids) == ["k1", "k2", "offset_obs_A", "offset_obs_B"]
+    assert result.applied["mends"].tolist() == [False, True]
 
 
-@pytest.mark.parametrize(
-    "text", ["A -> C", "remove nothing", "A => B", "A -> A", "import os", "4 A -> B"]
-)
-def test_a_bad_candidate_is_refused_before_any_compile(tmp_path, no_compile, text):
-    with pytest.raises(pv.InputError, match="edit"):
-        pv.repair(toys.chain(tmp_path / "p.yaml"), candidates=[text])
+def test_a_mutant_is_found_by_its_name(tmp_path):
+    tables = toys.chain_tables(doses=(2, 4, 2, 4))
+    names = {"d0": "wt_low", "d1": "wt_high", "d2": "ko_low", "d3": "ko_high"}
+    mutant = toys.chain_tables(doses=(2, 4, 2, 4), truth={"k2": 0.6})["measurements"]
+    tables["measurements"][24:] = mutant[24:]
+    for row in tables["conditions"] + tables["measurements"]:
+        key = "conditionId" if "conditionId" in row else "simulationConditionId"
+        row[key] = names[row[key]]
+    made = pv.repair(toys.chain(tmp_path / "p.yaml", **tables), jobs=1).applied
+    assert made[["candidate", "mends"]].to_numpy().tolist() == [["vary k2 in wt", True]]
+
+
+def test_two_slips_are_one_edit_and_lose_their_weight(tmp_path):
+    tables = toys.chain_tables(doses=(2, 4, 8))
+    for row in (3, 20):
+        tables["measurements"][row]["measurement"] += 1.2
+    result = pv.repair(toys.chain(tmp_path / "p.yaml", **tables), jobs=1, out=tmp_path / "out")
+    (text,) = result.applied["description"]
+    assert sorted(re.findall(r"in (\w+) at time (\d)", text)) == [("d0", "3"), ("d1", "2")]
+    sigma = toys.at_nominal(tmp_path / "out/repaired/problem.yaml")[1].sigma
+    assert np.flatnonzero(sigma > 1).tolist() == [3, 20]

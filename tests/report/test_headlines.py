@@ -19,7 +19,7 @@ DONE = ("found", "ruled out")
 UNFINISHED = ("skipped", "cut short", "unconverged", "failed")
 CLAIMS = {
     "cv": r"as it is|predicts held-out|predicts poorly|passes the checks|is not adequate",
-    "repair": r"as it is|[Aa]dd the reaction|No (single )?edit (is supported|that was tried)",
+    "repair": r"as it is|[Mm]ake the edit|No (single )?edit (is supported|that was tried)",
     "hidden": r"as it is|look at what acts|[Nn]o hidden input|nor ruled out|\d\.\d\d\)?\.$",
 }
 ABSENT = {"skipped": Reason.SKIPPED, "failed": Reason.FAILED}
@@ -47,7 +47,7 @@ def repair_that(outcome, repair, is_supported):
         repair.steps[0], cut_short=outcome == "cut short", fit_converged=outcome != "unconverged"
     )
     table = repair.candidates.assign(supported=repair.candidates["supported"] & is_supported)
-    findings = judge_repairs(table, [facts], len(repair.fit))
+    findings = judge_repairs(table, [facts])
     return replace(repair, candidates=table, steps=[facts], findings=findings)
 
 
@@ -98,7 +98,7 @@ def test_every_crossing_of_the_stages_outcomes(saved):
 
 def test_no_edit_is_ruled_out_unless_one_was_refitted(saved):
     facts = replace(saved.repair.steps[0], cut_short=False, fit_converged=True)
-    (finding,) = judge_repairs(saved.repair.candidates[:0], [facts], 36)
+    (finding,) = judge_repairs(saved.repair.candidates[:0], [facts])
     assert finding.is_undecided
 
 
@@ -151,8 +151,7 @@ def test_a_check_fits_and_searches_once_and_saves_each_stage(tmp_path, monkeypat
     with pytest.raises(KeyboardInterrupt):
         pv.check(leaky(tmp_path), jobs=1, out=tmp_path / "out")
     assert saved == ["cv", "repair"]
-    assert pv.load(tmp_path / "out/repair").findings[0].subjects == ("A ->",)
-    before_edits = stages[: stages.index("Screening and refitting edits")]
-    assert before_edits == ["Fitting all data", "Searching for inputs"]
+    assert "A ->" in pv.load(tmp_path / "out/repair").findings[0].subjects
+    assert stages.count("Fitting all data") == 1
     assert "Fitting the model as it is" not in stages
     assert stages.count("Searching for inputs") == 1

@@ -84,7 +84,7 @@ def test_plot_returns_the_reports_figures(saved):
 
 def test_a_result_of_a_later_format_is_refused(saved, tmp_path):
     (tmp_path / "run.json").write_text(
-        (saved / "run.json").read_text().replace('"format_version": 2', '"format_version": 99')
+        (saved / "run.json").read_text().replace('"format_version": 3', '"format_version": 99')
     )
     with pytest.raises(pv.InputError, match="Upgrade petabval"):
         pv.load(tmp_path)

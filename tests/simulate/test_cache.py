@@ -58,6 +58,7 @@ def test_a_missing_compiler_says_what_to_install(kernel, monkeypatch):
 
 
 def test_a_failed_build_gives_its_cause_and_its_log(kernel, monkeypatch, tmp_path):
+    monkeypatch.setattr("petabval.simulate.build._workshops", {})
     monkeypatch.setenv("SWIG", str(tmp_path / "no-swig-here"))
     with pytest.raises(pv.SetupError, match=r"(?s)SWIG.*The whole log is") as failure:
         cache.load_module(kernel)
@@ -69,7 +70,7 @@ def test_a_cache_that_cannot_run_programs_is_named(kernel, monkeypatch):
     def refuse(*_):
         raise ImportError("failed to map segment from shared object")
 
-    monkeypatch.setattr(cache, "build", lambda _, package: package.mkdir())
+    monkeypatch.setattr(cache, "build", lambda *_: None)
     monkeypatch.setattr("amici.import_model_module", refuse)
     with pytest.raises(pv.SetupError, match=r"failed to map segment.*noexec.*PETABVAL_CACHE"):
         cache.load_module(kernel)

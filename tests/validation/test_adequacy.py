@@ -52,7 +52,7 @@ def test_a_slip_is_found_wherever_it_is(tmp_path, sigma, seed):
     errors[row] = 1.2
     check, place = worst_check(problem, errors), problem.design.rows.iloc[row]
     assert (check.check, check.failed) == ("outlier", True)
-    assert [check.observable, check.experiment, check.time] == place.tolist()[:3]
+    assert [check.observableId, check.simulationConditionId, check.time] == place.tolist()[:3]
 
 
 def test_a_sigma_that_is_too_small_is_named_and_data_without_noise_pass(tmp_path):

@@ -20,8 +20,8 @@ def repair_page(result: Repairs, split_notes: Sequence[str]) -> Page:
             " gain is therefore optimistic; a new experiment is the real test."
         ),
         (
-            "An edit is the best of the mass-action candidates. Another rate law, or a state"
-            " that the model lacks, may fit as well."
+            "An edit is the best of the kinds that were tried, and another mechanism may fit as"
+            " well. Its intervals are from the curvature at the fit."
         ),
         *(f"To confirm an edit: {note}" for note in split_notes),
     ]
@@ -42,7 +42,7 @@ def repair_page(result: Repairs, split_notes: Sequence[str]) -> Page:
     evidence = [
         Plot(
             "edits",
-            f"Evidence for the leading edits. Support needs more than {first.threshold:.1f}.",
+            f"Evidence for the leading edits. The first needed more than {first.threshold:.1f}.",
             draw,
         )
     ]
@@ -55,16 +55,16 @@ def repair_page(result: Repairs, split_notes: Sequence[str]) -> Page:
         "cv_gain",
         "group",
         "supported",
+        "mends",
         "step",
-        "constant",
     ]
     leading = result.candidates.groupby("step").head(10)[columns]
     sections = [
         Section(
             "Edits",
             [
-                "Edits of one group cannot be told apart, and one that a simpler edit matches is"
-                " not supported. Chi-square uses the sigmas of the fit before the edit."
+                "Edits of one group cannot be told apart. One of a large family must gain more to"
+                " be supported. Chi-square uses the sigmas of the fit before the edit."
             ],
             leading,
             evidence if len(shown) else [],
@@ -77,13 +77,11 @@ def repair_page(result: Repairs, split_notes: Sequence[str]) -> Page:
         ),
     ]
     methods = (
-        f"Extending Engelhardt et al. 2017, {first.candidates} single edits of the network"
-        " were screened by their sensitivities and by simulation, and"
-        f" {(result.candidates['step'] == 1).sum()} were refitted with all parameters free. An"
-        f" edit was supported if it lowered the BIC by more than {first.threshold:.1f}, no"
-        " simpler edit did as well, and it raised the held-out log-likelihood in"
-        f" cross-validation by {result.by} (Hasdemir et al. 2015). The search used all the"
-        " data."
+        f"Extending Engelhardt et al. 2017, {first.candidates} candidate edits were screened in the"
+        f" linearised model, and {(result.candidates['step'] == 1).sum()} were refitted with all"
+        " parameters free. An edit was supported if it lowered the BIC by more than the number of"
+        " candidates explains. The best was confirmed by cross-validation by"
+        f" {result.by} (Hasdemir et al. 2015). The search used all the data."
     )
     return Page(
         f"Repair of {original.name}",

@@ -5,6 +5,8 @@ those of noise that went through the same fit, linearised: a parametric bootstra
 """
 
 from petabval.validation.misfit.family import Check, Kind
+from petabval.validation.misfit.patterns import waves
+from petabval.validation.misfit.residuals import Residuals
 from petabval.validation.misfit.search import find_misfit
 
-__all__ = ["Check", "Kind", "find_misfit"]
+__all__ = ["Check", "Kind", "Residuals", "find_misfit", "waves"]

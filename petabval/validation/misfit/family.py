@@ -35,8 +35,9 @@ class Check:
     value: float
     p: float  # with all the checks allowed for
     failed: bool
-    observable: str = ""  # each is empty where the check is wider
-    experiment: str = ""
+    # The place, as in PEtab's tables. Each is empty where the check is wider.
+    observableId: str = ""
+    simulationConditionId: str = ""
     time: float = np.nan
 
 

@@ -30,21 +30,21 @@ def pattern_checks(residuals: Residuals) -> Iterator[Family]:
         return [each for own in shapes for each in (own, scaled[rows, None] * own)]
 
     def curve(rows: np.ndarray) -> list[np.ndarray]:
-        return plain_and_scaled(rows, _waves(times[rows]))
+        return plain_and_scaled(rows, waves(times[rows]))
 
     def curves(rows: np.ndarray) -> list[np.ndarray]:
-        apart = _apart(_waves(times[rows]), series[rows])
-        return plain_and_scaled(rows, _waves(times[rows]), apart)
+        apart = _apart(waves(times[rows]), series[rows])
+        return plain_and_scaled(rows, waves(times[rows]), apart)
 
     def trends(rows: np.ndarray) -> list[np.ndarray]:
-        slow = _waves(times[rows])[:, :3]
-        products = [_waves(f[rows])[:, 1:5, None] * slow[:, None, :] for f in factors]
+        slow = waves(times[rows])[:, :3]
+        products = [waves(f[rows])[:, 1:5, None] * slow[:, None, :] for f in factors]
         return plain_and_scaled(rows, *(product.reshape(len(rows), -1) for product in products))
 
     def oddities(rows: np.ndarray) -> list[np.ndarray]:
         """Its values are scaled, its parameters differ, or each observable goes its own way."""
         sizes = np.linalg.norm(jacobian := residuals.jacobian[rows], axis=0)
-        apart = _apart(_waves(times[rows]), series[rows])
+        apart = _apart(waves(times[rows]), series[rows])
         parameters = jacobian[:, sizes > 0] / sizes[sizes > 0]
         return [scaled[rows, None], parameters, *plain_and_scaled(rows, apart)]
 
@@ -54,7 +54,7 @@ def pattern_checks(residuals: Residuals) -> Iterator[Family]:
     courses = varying(residuals.places("observable", "experiment"), times)
     families: list[tuple[Kind, sparse.csr_array, Shapes]] = [
         (Kind.OFFSET, observables, lambda rows: [added[rows, None]]),
-        (Kind.PREDICTION, observables, lambda rows: [_waves(residuals.y[rows])[:, :5]]),
+        (Kind.PREDICTION, observables, lambda rows: [waves(residuals.y[rows])[:, :5]]),
         (Kind.RUNS, varying(observables, times), curves),
     ]
     if experiments.shape[0] > 1:
@@ -77,7 +77,7 @@ def _ordered_factors(residuals: Residuals) -> list[np.ndarray]:
     return [factor.codes[conditions] for factor in ordered[:_MOST_FACTORS]]
 
 
-def _waves(values: np.ndarray) -> np.ndarray:
+def waves(values: np.ndarray) -> np.ndarray:
     """Cosines in the values' ranks, the slowest first and largest. Mixtures of them are smooth."""
     distinct, rank = np.unique(values, return_inverse=True)
     order = np.arange(min(len(distinct), _WAVES))

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 
 from petabval.fitting import Jacobians, Nuisance, Objective, Point, on_bound
 from petabval.validation.rules import VALIDATION_RULES
@@ -21,8 +21,8 @@ class Residuals:
         # A parameter that a bound holds back can absorb nothing.
         moves = ~on_bound(objective.space, point.x)[objective.free]
         self.jacobian = self.weights[:, None] * jacobians[0]
-        self._fit = Nuisance((self.jacobian * objective.prior.sd[objective.free])[:, moves])
-        self.taken = self._fit.taken
+        self.refit = Nuisance((self.jacobian * objective.prior.sd[objective.free])[:, moves])
+        self.taken = self.refit.taken
         self.freedom = np.maximum(1 - (self.taken**2).sum(axis=1), 1e-6)  # left to each row
         # Rows whose sigmas have the same parameters are a pool, and have one unknown scale.
         is_noise = moves & ~jacobians[0].any(axis=0)
@@ -37,15 +37,19 @@ class Residuals:
         largest = pd.Series(np.abs(y)).groupby(self.labels("observable")).transform("max")
         size = np.where(noise.logarithmic, 1, largest)
         resolved = np.maximum(sigma, VALIDATION_RULES.resolution * size)
-        self.observed = self._fit.beyond(noise.normal_scores(values, y, resolved)[:, None])
+        self.observed = self.refit.beyond(noise.normal_scores(values, y, resolved)[:, None])
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        return self._fit.beyond(rng.normal(size=(count, len(self.y))).T)
+        return self.refit.beyond(rng.normal(size=(count, len(self.y))).T)
 
     def studentised(self, errors: np.ndarray) -> np.ndarray:
-        """In units of their own size in each pool. What lies far inside the noise stays small."""
-        sizes = np.sqrt(self._pools @ errors**2 / self._pool_freedom[:, None])
-        return errors / np.maximum(sizes, VALIDATION_RULES.least_residual)[self.pool]
+        """In units of their own size in each pool. A stated sigma stands unless far too large."""
+        freedom = self._pool_freedom[:, None]
+        squares = self._pools @ errors**2
+        is_stated = (self._pools @ self.is_stated > 0)[:, None]
+        stands = is_stated & (squares > special.chdtri(freedom, 1 - VALIDATION_RULES.overstated))
+        least = np.where(stands, 1, VALIDATION_RULES.least_residual)
+        return errors / np.maximum(np.sqrt(squares / freedom), least)[self.pool]
 
     @cached_property
     def _pools(self) -> sparse.csr_array:
@@ -65,7 +69,10 @@ class Residuals:
 
     @cached_property
     def columns(self) -> list[np.ndarray]:
-        return [self.design.rows[name].to_numpy() for name in ("observable", "experiment", "time")]
+        """Each row's observable, condition and time."""
+        rows = self.design.rows
+        conditions = rows["experiment"].map(lambda label: self.design.experiments[label].condition)
+        return [column.to_numpy() for column in (rows["observable"], conditions, rows["time"])]
 
     def labels(self, *columns: str) -> np.ndarray:
         return self.design.rows.groupby(list(columns), sort=False).ngroup().to_numpy()

@@ -49,10 +49,10 @@ def _largest_by_chance(residuals: Residuals, families: Sequence[Family]) -> Iter
 
 
 def _place(residuals: Residuals, rows: np.ndarray) -> tuple[str, str, float]:
-    """The observable, experiment and time that these rows have in common."""
-    observables, experiments, times = (column[rows] for column in residuals.columns)
+    """The observable, condition and time that these rows have in common."""
+    observables, conditions, times = (column[rows] for column in residuals.columns)
     return (
         str(observables[0]) if len(set(observables)) == 1 else "",
-        str(experiments[0]) if len(set(experiments)) == 1 else "",
+        str(conditions[0]) if len(set(conditions)) == 1 else "",
         float(times[0]) if len(set(times)) == 1 else np.nan,
     )

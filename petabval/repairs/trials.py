@@ -1,0 +1,167 @@
+"""The shortlisted edits as problems, and their refits in rounds that favour the leaders."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from petabval.fitting import Goal, Objective, Values, objective_for, prepare
+from petabval.problem import Problem
+from petabval.repairs.candidates import Candidates
+from petabval.repairs.draft import Guess, Writer
+from petabval.repairs.edits import Edit
+from petabval.repairs.refits import Refit, Review, refit, review
+from petabval.repairs.screening import Lead
+from petabval.repairs.union import Union
+from petabval.runtime import Context, Plan, Shared, out_of_time
+from petabval.simulate import Simulator
+
+_BRIEFLY = Goal(0.3, max_jacobians=6)
+_FULLY = Goal(0.05, max_jacobians=40)
+_CONTINUED = 12
+_LENDERS = 2
+T = TypeVar("T", bound="Trial")
+
+
+@dataclass(eq=False)
+class Trial:
+    """A problem that is being fitted: the unedited one, or that with one edit."""
+
+    simulator: Shared[Simulator]
+    fit: Refit | None = None
+    review: Review | None = None
+    objective: Shared[Objective] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.objective = objective_for(self.simulator)
+
+    def offer(self, fit: Refit | None) -> None:
+        if fit is not None and (self.fit is None or fit.loglik > self.fit.loglik):
+            self.fit, self.review = fit, None
+
+    @property
+    def is_sound(self) -> bool:
+        """Its fit has been reviewed, and leaves no misfit."""
+        return self.review is not None and not self.review.worst.failed
+
+    @property
+    def best(self) -> Refit:
+        assert self.fit is not None
+        return self.fit
+
+
+@dataclass(eq=False, kw_only=True)
+class EditTrial(Trial):
+    leads: list[Lead]
+    writer: Writer  # of the problem that the user would get
+    ids: dict[str, str]  # of its parameters in the problem that is fitted, by their short names
+    price: float
+
+    @property
+    def edit(self) -> Edit:
+        return self.leads[0].edit
+
+    def start(self, values: Values, guess: Guess) -> Values:
+        return values | {self.ids[name]: value for name, value in guess.items() if name in self.ids}
+
+    @property
+    def estimates(self) -> Guess:
+        return {name: self.best.values.get(own, np.nan) for name, own in self.ids.items()}
+
+    @property
+    def written_ids(self) -> dict[str, str]:
+        """From those in the problem that is fitted."""
+        return {own: self.writer.parameters[name].id for name, own in self.ids.items()}
+
+    def delta_bic(self, original: Refit) -> float:
+        return original.bic - self.best.bic - self.edit.choices * float(np.log(len(original.y)))
+
+    def evidence(self, original: Refit) -> float:
+        """Saving parameters is not mending, so the fit itself must improve too."""
+        return min(self.delta_bic(original), 2 * (self.best.loglik - original.loglik)) - self.price
+
+
+def prepare_trials(
+    candidates: Candidates, leads: Sequence[Lead], context: Context
+) -> list[EditTrial]:
+    """Those that change the equations share one compile, and the others need none."""
+    network, by_edit = candidates.network, dict[Edit, list[Lead]]()
+    for lead in leads:
+        by_edit.setdefault(lead.edit, []).append(lead)
+    guesses = {edit: own[0].guesses[0] for edit, own in by_edit.items()}
+    if changing := {edit: guess for edit, guess in guesses.items() if not edit.is_dull}:
+        union = Union(network, changing)
+        prepare([union.problem], context)
+    trials = []
+    for edit, own in by_edit.items():
+        writer = edit.written(network, guesses[edit])
+        if edit.is_dull:
+            problem, parameters = writer.finish(), writer.parameters
+        else:
+            problem, parameters = union.with_edits(edit), union.parameters(edit)
+            problem = _without_idle(problem, writer, own[0].start) if edit.can_idle else problem
+        ids = {name: parameter.id for name, parameter in parameters.items()}
+        simulator, price = Shared(Simulator, problem), candidates.price(edit)
+        trials.append(EditTrial(simulator, leads=own, writer=writer, ids=ids, price=price))
+    return trials
+
+
+def _without_idle(problem: Problem, writer: Writer, values: Values) -> Problem:
+    """With the parameters fixed that the written problem has no use for."""
+    kept = writer.finish().design.parameters
+    return problem.with_fixed({name: value for name, value in values.items() if name not in kept})
+
+
+def ranked(original: Trial, trials: Sequence[EditTrial]) -> list[EditTrial]:
+    """Those that could be fitted, by falling evidence.
+
+    Several picks at once could paper over any misfit, so they count only where they leave none.
+    """
+    fitted = [t for t in trials if t.fit is not None and (t.edit.picks == 1 or t.is_sound)]
+    return sorted(fitted, key=lambda trial: -trial.evidence(original.best))
+
+
+def race(original: Trial, trials: Sequence[EditTrial]) -> Plan[None]:
+    """A few steps for each new one, and more for the leaders."""
+    new = [trial for trial in trials if trial.fit is None and not out_of_time()]
+    starts = {t: [t.start(lead.start, lead.guesses[0]) for lead in t.leads] for t in new}
+    yield from _round(starts, _BRIEFLY)
+    yield from reviews([t for t in new if t.fit is not None and t.edit.picks > 1])
+    leaders = [t for t in ranked(original, trials)[:_CONTINUED] if t in new and t.edit.picks == 1]
+    yield from _round({t: [t.best.values] for t in leaders}, _FULLY)
+    yield from reviews(ranked(original, trials)[:1])
+
+
+def retry(trials: Sequence[EditTrial]) -> Plan[None]:
+    """From their other guesses."""
+    starts = {t: [t.start(t.leads[0].start, g) for g in t.leads[0].guesses[1:]] for t in trials}
+    yield from _round(starts, _FULLY)
+
+
+def lend(original: Trial, trials: Sequence[EditTrial]) -> Plan[None]:
+    """A leader may have found a better basin, which its rivals and the original deserve too."""
+    leaders = ranked(original, trials)[: _CONTINUED // 2]
+    if not (
+        lenders := [t.best.values for t in leaders[:_LENDERS] if t.evidence(original.best) > 0]
+    ):
+        return
+    loans: dict[Trial, list[Values]] = {original: [original.best.values | own for own in lenders]}
+    for t in (t for t in leaders[1:] if t.edit.picks == 1):
+        loans[t] = [t.start(t.best.values | lenders[0], t.estimates)]
+    yield from _round(loans, _FULLY)
+
+
+def _round(starts: Mapping[T, Sequence[Values]], goal: Goal) -> Plan[None]:
+    tasks = {
+        trial: partial(refit, trial.objective, own, goal) for trial, own in starts.items() if own
+    }
+    for trial, fit in zip(tasks, (yield list(tasks.values())), strict=True):
+        trial.offer(fit)
+
+
+def reviews(trials: Sequence[Trial]) -> Plan[None]:
+    tasks = {t: partial(review, t.objective, t.best.values) for t in trials if t.review is None}
+    for trial, own in zip(tasks, (yield list(tasks.values())), strict=True):
+        trial.review = own
