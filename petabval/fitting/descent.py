@@ -22,6 +22,7 @@ class Goal:
     jacobian_accuracy: Accuracy = Accuracy.SEARCH
     max_jacobians: int = 150
     begin_roughly: bool = True  # with cheaper Jacobians, for as long as the steps gain much
+    insists: bool = True  # on a start that needs many steps. If it blows up, that takes seconds
     to_beat: float = np.inf  # a start that has no hope of reaching this is given up
 
 
@@ -98,7 +99,7 @@ def descend(objective: Objective, x0: np.ndarray, goal: Goal) -> tuple[Point, in
     point = objective.evaluate(
         np.where(objective.free, np.clip(x0, prior.lower, prior.upper), x0), goal.accuracy
     )
-    if point.value == np.inf and goal.accuracy != Accuracy.FINE:
+    if point.value == np.inf and goal.accuracy != Accuracy.FINE and goal.insists:
         point = objective.evaluate(point.x, Accuracy.FINE)  # it allows more steps
     if point.value == np.inf or not objective.searched.any():
         return point, 0

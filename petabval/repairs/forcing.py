@@ -18,6 +18,7 @@ class Forcing(Draft):
         self._added: dict[str, np.ndarray | float] = defaultdict(float)
         self._new: dict[str, tuple[str, float]] = {}  # what each state is like, and its turnover
         self._courses: dict[str, np.ndarray] = {}
+        self.rates: dict[str, np.ndarray] = {}  # of the processes that it changes
 
     @property
     def inputs(self) -> dict[str, np.ndarray]:
@@ -46,11 +47,14 @@ class Forcing(Draft):
             self._added[state] = self._added[state] + amount * rate / self.volume(state)
 
     def scale(self, process: Process, factor: np.ndarray) -> None:
-        self._push(process, process.change, (factor - 1) * self._rate(process))
+        self._set_rate(process, factor * self._rate(process))
 
     def replace(self, process: Process, name: str, value: np.ndarray) -> None:
-        other = self._responses.evaluate(process.rate, {name: value})
-        self._push(process, process.change, other - self._rate(process))
+        self._set_rate(process, self._responses.evaluate(process.rate, {name: value}))
+
+    def _set_rate(self, process: Process, rate: np.ndarray) -> None:
+        self.rates[process.id] = rate
+        self._push(process, process.change, rate - self._rate(process))
 
     def redirect(self, process: Process, into: str) -> None:
         change = {state: -amount for state, amount in process.products.items()} | {into: 1.0}

@@ -163,6 +163,13 @@ class Network:
                 found.add((frozenset(process.change.items()), tuple(factors)))
         return found
 
+    def rate_constant(self, process: Process) -> str | None:
+        """An estimated parameter that is a factor of its rate, and is in no other's."""
+        elsewhere = [names_in(own.rate) for own in self.processes.values() if own is not process]
+        free = {p.id for p in self.problem.design.estimated}.difference(*elsewhere)
+        factors = (own.name for own in sp.Mul.make_args(process.rate) if own.is_Symbol)
+        return next((name for name in factors if name in free), None)
+
     def has_free_rate(self, process: Process) -> bool:
         """Whether an estimated parameter can make up for a factor on its rate."""
         problem = self.problem

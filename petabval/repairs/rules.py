@@ -10,6 +10,8 @@ class RepairRules:
     dull: float = 5.0  # for one that leaves the equations as they are, or only removes from them
     interesting: float = 7.0
     implausible: float = 4.0  # more still if it breaks a conserved total, or leaps a compartment
+    # A new parameter may lie anywhere over decades, which with few data costs more than BIC says.
+    least_per_parameter: float = 5.0
     same_evidence: float = 6.0  # edits this close in BIC cannot be told apart: odds of 20 to 1,
     far_fetched: float = 10.0  # unless one is this far behind once its family is charged for
 

@@ -26,6 +26,7 @@ _ALWAYS = 2  # dull edits, which need no compile
 @dataclass(frozen=True)
 class Screening:
     promises: dict[int, Promise]  # by the candidates' positions
+    compensations: dict[int, list[dict[str, float]]]  # for each of their guesses
     free_forms: list[FreeForm]  # best first
 
 
@@ -33,7 +34,7 @@ class Screening:
 class Lead:
     edit: Edit
     guesses: list[Guess]
-    start: Values  # where it was screened
+    starts: list[Values]  # of the model's own parameters, for each guess
     gain: float
     evidence: float  # that which a refit is expected to show
 
@@ -57,7 +58,11 @@ def screen_all(
     for name, own in families.items():
         ranked = sorted(own.items(), key=lambda item: -item[1].gain)
         promises |= dict(ranked if name == "given" else ranked[:_KEPT])
-    return Screening(promises, free_forms(screen))
+    compensations = {
+        position: [candidates.edits[position].compensation(screen, own) for own in promise.guesses]
+        for position, promise in promises.items()
+    }
+    return Screening(promises, compensations, free_forms(screen))
 
 
 def leads_of(candidates: Candidates, screening: Screening, start: Values) -> list[Lead]:
@@ -66,9 +71,14 @@ def leads_of(candidates: Candidates, screening: Screening, start: Values) -> lis
     for kind in KINDS.values():
         pairs += kind.joined([pair for pair in pairs if type(pair[0]) is kind])
     leads, per_parameter = [], np.log(len(candidates.problem.design.rows))
+    factors = {candidates.edits[i]: own for i, own in screening.compensations.items()}
     for edit, promise in pairs:
+        starts = [
+            {name: value * own.get(name, 1) for name, value in start.items()}
+            for own in factors.get(edit, [{}])
+        ]
         cost = candidates.price(edit) + per_parameter * min(len(promise.guesses[0]), 2)
-        leads.append(Lead(edit, promise.guesses, start, promise.gain, promise.gain - cost))
+        leads.append(Lead(edit, promise.guesses, starts, promise.gain, promise.gain - cost))
     return sorted(leads, key=lambda lead: -lead.evidence)
 
 

@@ -27,7 +27,7 @@ from petabval.simulate import SimulationError
 from petabval.splits import Layout
 
 _REFITTING = "Refitting edits"
-_REVIEWED = 6  # of the first group
+_RETRIED = 6  # leaders, beside the best of each kind
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,7 @@ def repair_step(candidates: Candidates, values: Values, layout: Layout, context:
         with context.share(2 / 3):
             trials, free_forms = _search(candidates, original, context)
         weighing = weigh(candidates, original, ranked(original, trials), layout, context)
-        first = weighing.groups[0][:_REVIEWED] if weighing.groups else []
-        context.run("Checking the fits", reviews([original, *first]))
+        context.run("Checking the fits", reviews([original]))
     return Step(candidates, original, weighing, free_forms, whole.was_cut_short)
 
 
@@ -65,7 +64,7 @@ def _search(
         tried = {trial.edit for trial in trials}
         leads = [] if out_of_time() else shortlist(candidates, lists, tried, misfits=misfits)
         trials.extend(prepare_trials(candidates, leads, context))
-        context.run(_REFITTING, race(original, trials))
+        context.run(_REFITTING, race(original, trials, points[1:]))
         return ranked(original, trials)
 
     # The fit of a wrong model can be degenerate, so the nominal values are screened too.
@@ -73,6 +72,7 @@ def _search(
     lists, free_forms = _screened(candidates, original, points, context)
     if not free_forms:
         raise SimulationError("it cannot be linearised there")
+    misfits = misfits or any(lead.evidence > 0 for lead in lists[0])
     leaders, again = try_leads(), [t for t in trials if t.edit in candidates.given]
     if misfits and leaders and not leaders[0].is_sound:
         # Even a wrong edit brings the other parameters nearer to the truth.
@@ -81,8 +81,8 @@ def _search(
         leaders = try_leads()
         if not leaders[0].is_sound:
             kinds = {trial.edit.kind: trial for trial in reversed(leaders)}
-            again += [*leaders[:_REVIEWED], *kinds.values()]
-    context.run(_REFITTING, retry(again))
+            again += [*leaders[:_RETRIED], *kinds.values()]
+    context.run(_REFITTING, retry(original, again))
     context.run(_REFITTING, lend(original, trials))
     return trials, free_forms
 

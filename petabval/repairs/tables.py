@@ -171,7 +171,9 @@ def _facts(
         outside_chi2=step.free_forms[0].chi2 if outside else None,
         shared=shared,
         sharing=counts.get(shared, 0),
-        elaborations=sum(str(leader.edit) in own.edit.limits for own in groups[0]) if leader else 0,
+        elaborations=sum(str(leader.edit) in own.edit.limits(network) for own in groups[0])
+        if leader
+        else 0,
         dropped=str(leader.edit) if leader and is_dropped else "",
         misfit=_plain(left.worst) if is_last and left and left.worst.failed else None,
     )

@@ -1,7 +1,7 @@
 """The shortlisted edits as problems, and their refits in rounds that favour the leaders."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ from petabval.repairs.candidates import Candidates
 from petabval.repairs.draft import Guess, Writer
 from petabval.repairs.edits import Edit
 from petabval.repairs.refits import Refit, Review, refit, review
+from petabval.repairs.rules import REPAIR_RULES
 from petabval.repairs.screening import Lead
 from petabval.repairs.union import Union
 from petabval.runtime import Context, Plan, Shared, out_of_time
@@ -21,6 +22,7 @@ from petabval.simulate import Simulator
 _BRIEFLY = Goal(0.3, max_jacobians=6)
 _FULLY = Goal(0.05, max_jacobians=40)
 _CONTINUED = 12
+_PROMISING = 5
 _LENDERS = 2
 T = TypeVar("T", bound="Trial")
 
@@ -40,6 +42,12 @@ class Trial:
     def offer(self, fit: Refit | None) -> None:
         if fit is not None and (self.fit is None or fit.loglik > self.fit.loglik):
             self.fit, self.review = fit, None
+
+    def goal(self, goal: Goal) -> Goal:
+        """For its edits. Most starts that need many steps blow up, unless it needs them itself."""
+        objective = self.objective.value
+        x = objective.space.vector(self.best.values, objective.prior.centre)
+        return replace(goal, insists=objective.evaluate(x, goal.accuracy).value == np.inf)
 
     @property
     def is_sound(self) -> bool:
@@ -79,8 +87,11 @@ class EditTrial(Trial):
         return original.bic - self.best.bic - self.edit.choices * float(np.log(len(original.y)))
 
     def evidence(self, original: Refit) -> float:
-        """Saving parameters is not mending, so the fit itself must improve too."""
-        return min(self.delta_bic(original), 2 * (self.best.loglik - original.loglik)) - self.price
+        added = max(len(self.best.values) - len(original.values), 0) + self.edit.choices
+        surcharge = max(REPAIR_RULES.least_per_parameter - float(np.log(len(original.y))), 0)
+        # Saving parameters is not mending, so the fit itself must improve too.
+        gain = min(self.delta_bic(original), 2 * (self.best.loglik - original.loglik))
+        return gain - self.price - added * surcharge
 
 
 def prepare_trials(
@@ -101,7 +112,7 @@ def prepare_trials(
             problem, parameters = writer.finish(), writer.parameters
         else:
             problem, parameters = union.with_edits(edit), union.parameters(edit)
-            problem = _without_idle(problem, writer, own[0].start) if edit.can_idle else problem
+            problem = _without_idle(problem, writer, own[0].starts[0]) if edit.can_idle else problem
         ids = {name: parameter.id for name, parameter in parameters.items()}
         simulator, price = Shared(Simulator, problem), candidates.price(edit)
         trials.append(EditTrial(simulator, leads=own, writer=writer, ids=ids, price=price))
@@ -123,21 +134,30 @@ def ranked(original: Trial, trials: Sequence[EditTrial]) -> list[EditTrial]:
     return sorted(fitted, key=lambda trial: -trial.evidence(original.best))
 
 
-def race(original: Trial, trials: Sequence[EditTrial]) -> Plan[None]:
-    """A few steps for each new one, and more for the leaders."""
+def race(original: Trial, trials: Sequence[EditTrial], others: Sequence[Values]) -> Plan[None]:
+    """A few steps for each new one, and more for the leaders.
+
+    Those that promised most also start from the `others`, in case the original's fit is degenerate.
+    """
     new = [trial for trial in trials if trial.fit is None and not out_of_time()]
-    starts = {t: [t.start(lead.start, lead.guesses[0]) for lead in t.leads] for t in new}
-    yield from _round(starts, _BRIEFLY)
+    starts = {t: [t.start(lead.starts[0], lead.guesses[0]) for lead in t.leads] for t in new}
+    yield from _round(starts, original.goal(_BRIEFLY))
     yield from reviews([t for t in new if t.fit is not None and t.edit.picks > 1])
-    leaders = [t for t in ranked(original, trials)[:_CONTINUED] if t in new and t.edit.picks == 1]
-    yield from _round({t: [t.best.values] for t in leaders}, _FULLY)
+    fitted = ranked(original, trials)
+    # They are in the order of the shortlist, which begins with the best fit's leads.
+    promising = [t for t in trials if t in new and t in fitted and not t.edit.is_dull][:_PROMISING]
+    leaders = [t for t in fitted[:_CONTINUED] + promising if t in new and t.edit.picks == 1]
+    more = {t: [t.best.values] for t in leaders}
+    for t in (t for t in promising if t in more):
+        more[t] += [t.start(values, t.leads[0].guesses[0]) for values in others]
+    yield from _round(more, original.goal(_FULLY))
     yield from reviews(ranked(original, trials)[:1])
 
 
-def retry(trials: Sequence[EditTrial]) -> Plan[None]:
+def retry(original: Trial, trials: Sequence[EditTrial]) -> Plan[None]:
     """From their other guesses."""
-    starts = {t: [t.start(t.leads[0].start, g) for g in t.leads[0].guesses[1:]] for t in trials}
-    yield from _round(starts, _FULLY)
+    starts = {t: list(map(t.start, t.leads[0].starts, t.leads[0].guesses))[1:] for t in trials}
+    yield from _round(starts, original.goal(_FULLY))
 
 
 def lend(original: Trial, trials: Sequence[EditTrial]) -> Plan[None]:
@@ -150,7 +170,7 @@ def lend(original: Trial, trials: Sequence[EditTrial]) -> Plan[None]:
     loans: dict[Trial, list[Values]] = {original: [original.best.values | own for own in lenders]}
     for t in (t for t in leaders[1:] if t.edit.picks == 1):
         loans[t] = [t.start(t.best.values | lenders[0], t.estimates)]
-    yield from _round(loans, _FULLY)
+    yield from _round(loans, original.goal(_FULLY))
 
 
 def _round(starts: Mapping[T, Sequence[Values]], goal: Goal) -> Plan[None]:

@@ -9,10 +9,12 @@ from petabval.fitting import FIT_RULES, Effort, Fit
 from petabval.repairs.candidates import Candidates
 from petabval.repairs.refits import Refit
 from petabval.repairs.rules import REPAIR_RULES
-from petabval.repairs.trials import EditTrial, Trial
+from petabval.repairs.trials import EditTrial, Trial, reviews
 from petabval.runtime import Context
 from petabval.splits import Layout
 from petabval.validation import Scoring, run_folds
+
+_REVIEWED = 8  # of the first group
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ def weigh(
     shown = [t for t in ranked if sites[t.edit.site] is t or t.edit in candidates.given]
     passed, gains = [t for t in shown if t.evidence(original.best) > 0], dict[EditTrial, float]()
     while passed:
+        first = _grouped(candidates, passed, original.best)[0][:_REVIEWED]
+        context.run("Checking the fits", reviews(first))
         leader = _grouped(candidates, passed, original.best)[0][0]
         gains[leader] = _held_out_gain(original, leader, layout, context)
         if _is_confirmed(original.best, leader.best, gains[leader], layout):
@@ -48,7 +52,7 @@ def weigh(
 def _grouped(
     candidates: Candidates, ranked: Sequence[EditTrial], original: Refit
 ) -> list[list[EditTrial]]:
-    """Each group is those that are as good as the best of the rest, with the plausible first."""
+    """Each group is those that are as good as the best of the rest."""
     rules, groups = REPAIR_RULES, []
     while ranked:
         evidence, delta_bic = ranked[0].evidence(original), ranked[0].delta_bic(original)
@@ -58,9 +62,21 @@ def _grouped(
             if (behind := evidence - trial.evidence(original)) <= rules.far_fetched
             and min(behind, delta_bic - trial.delta_bic(original)) <= rules.same_evidence
         ]
-        groups.append(sorted(group, key=lambda trial: not candidates.is_plausible(trial.edit)))
+        groups.append(_in_order(candidates, group, original))
         ranked = [trial for trial in ranked if trial not in group]
     return groups
+
+
+def _in_order(candidates: Candidates, group: list[EditTrial], original: Refit) -> list[EditTrial]:
+    """The plausible first, then those that leave no misfit, then the plainer of two forms."""
+    gains = {str(trial.edit): trial.delta_bic(original) for trial in group}
+
+    def demerits(trial: EditTrial) -> tuple[bool, bool, bool]:
+        plainer = (gains[name] for name in trial.edit.limits(candidates.network) & gains.keys())
+        is_needless = any(gain > trial.delta_bic(original) for gain in plainer)
+        return not candidates.is_plausible(trial.edit), not trial.is_sound, is_needless
+
+    return sorted(group, key=demerits)
 
 
 def _held_out_gain(original: Trial, edited: Trial, layout: Layout, context: Context) -> float:

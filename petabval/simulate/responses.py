@@ -124,6 +124,12 @@ class Responses:
         )
         return value + np.zeros(2 * len(self._steps))
 
+    def total(self, values: np.ndarray) -> float:
+        """The integral of their size over the experiments."""
+        return float(
+            np.abs(values) @ (np.outer(self._steps, _BUTCHER[-1]).ravel() * self.is_measured)
+        )
+
     def response(self, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
         """Of each row's value, to these additions to the states' derivatives."""
         greens = self._greens[0]

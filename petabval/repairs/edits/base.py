@@ -68,8 +68,7 @@ class Edit(ABC):
         """The values that it takes from the data without adding a parameter."""
         return 0
 
-    @property
-    def limits(self) -> set[str]:
+    def limits(self, network: Network) -> set[str]:
         """The simpler edits that it becomes at extreme values."""
         return set()
 
@@ -87,6 +86,10 @@ class Edit(ABC):
 
     def is_plausible(self, network: Network) -> bool:
         return True
+
+    def compensation(self, screen: Screen, guess: Guess) -> dict[str, float]:
+        """Factors on the model's own parameters that make this guess a better start."""
+        return {}
 
     @classmethod
     def joined(cls, ranked: Sequence[tuple[Self, Promise]]) -> Iterator[tuple[Self, Promise]]:
@@ -139,6 +142,17 @@ class ProcessEdit(EquationEdit):
     def ids(self, network: Network) -> set[str]:
         own = {value for value in vars(self).values() if isinstance(value, str)}
         return own | network.processes[self.target].change.keys()
+
+    @np.errstate(all="ignore")
+    def compensation(self, screen: Screen, guess: Guess) -> dict[str, float]:
+        """The fit has already set the average rate, so its constant keeps that."""
+        process, responses = screen.network.processes[self.target], screen.responses
+        self.change(forcing := Forcing(screen.network, guess, responses))
+        constant, rate = screen.network.rate_constant(process), forcing.rates.get(self.target)
+        if constant is None or rate is None:
+            return {}
+        factor = np.divide(responses.total(responses.kept(process.rate)), responses.total(rate))
+        return {constant: float(factor)} if 0 < factor < np.inf else {}
 
     def claims(self, network: Network) -> list[str]:
         change = network.processes[self.target].change

@@ -52,6 +52,12 @@ class Free(Edit):
     def family(self, network: Network) -> str:
         return "bound" if self.value is None else self.kind
 
+    def limits(self, network: Network) -> set[str]:
+        """A constant can switch its reaction off, or a modifier's effect on it."""
+        own = [p for p in network.processes.values() if self.target in names_in(p.rate)]
+        lifted = {f"remove {state} from {p.id}" for p in own for state in network.modifiers(p)}
+        return lifted | {f"remove {process.id}" for process in own}
+
     def screen(self, screen: Screen) -> Promise:
         if self.value is None:
             return self._screen_bound(screen)

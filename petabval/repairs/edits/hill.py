@@ -27,8 +27,7 @@ class Hill(ProcessEdit):
     def __str__(self) -> str:
         return f"hill {self.target} in {self.modifier}"
 
-    @property
-    def limits(self) -> set[str]:
+    def limits(self, network: Network) -> set[str]:
         return {f"saturate {self.target} in {self.modifier}"}
 
     def guesses(self, screen: Screen) -> list[Guess]:

@@ -28,8 +28,7 @@ class Mediate(ProcessEdit):
             f"mediate {'inhibit' if self.inhibits else 'activate'} {self.target} by {self.modifier}"
         )
 
-    @property
-    def limits(self) -> set[str]:
+    def limits(self, network: Network) -> set[str]:
         saturated = {f"saturate {self.target} in {self.modifier}"} if self.inhibits else set()
         return {str(self).removeprefix("mediate "), *saturated}
 

@@ -21,6 +21,9 @@ class Pool(EquationEdit):
     def __str__(self) -> str:
         return f"pool {self.target}"
 
+    def limits(self, network: Network) -> set[str]:
+        return {f"{self.target} ->"}
+
     def guesses(self, screen: Screen) -> list[Guess]:
         return [{"k_out": pace, "k_back": pace} for pace in screen.paces]
 

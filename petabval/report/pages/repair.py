@@ -35,7 +35,7 @@ def repair_page(result: Repairs, split_notes: Sequence[str]) -> Page:
     shown = result.candidates[result.candidates["step"] == 1].head(_EDITS_DRAWN)
     draw = partial(
         bar_chart,
-        list(shown["description"]),
+        list(shown["candidate"]),
         {"": shown["delta_bic"].to_numpy()},
         "BIC of the original, less that of the edited model",
     )

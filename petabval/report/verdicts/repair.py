@@ -41,7 +41,7 @@ def describe_steps(result: Repairs) -> list[str]:
 def _with_what_is_left(result: Repairs, sentences: list[str]) -> list[str]:
     """The headline of an edit that does not mend the model says so itself."""
     first, last, misfit = result.findings[0], result.findings[-1], result.steps[-1].misfit
-    made = "The first" if len(first.subjects) > 1 + result.steps[0].elaborations else "That"
+    made = "The first of them" if len(first.subjects) > 1 + result.steps[0].elaborations else "That"
     if len(result.applied) > 1:
         made = f"With the edits that follow, {made.lower()}"
     is_edited = first.is_found and first.question is Question.EDIT
