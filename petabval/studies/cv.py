@@ -114,7 +114,7 @@ def _recommendations(
         worst = np.where(failed, np.inf, scores).min(axis=0)
         scores = np.where(failed, np.nan_to_num(worst, posinf=0), scores)
         sound = np.zeros(len(rows), dtype=bool)
-        evidence = [Evidence(s, sound, f) for s, f in zip(scores, failed, strict=True)]
+        evidence = [Evidence(s, s, sound, f) for s, f in zip(scores, failed, strict=True)]
         blocks, _ = comparison_blocks(problems[0].design, rows, len(problems), top_misfits=False)
         advised = recommend(evidence, blocks, standings)
         chosen[key] = "" if advised is None else problems[advised].name

@@ -1,7 +1,7 @@
 """Which model predicts better? A sign-flip test, as differences are few and heavy-tailed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
 from itertools import combinations
@@ -27,13 +27,14 @@ class Unit(StrEnum):
     MEASUREMENT = "measurement"
 
 
-def sign_flip_p(losses: np.ndarray) -> float:
-    """The chance of a total so far from zero, were each loss as likely to be a gain."""
+def sign_flip_p(losses: np.ndarray, total: float | None = None) -> float:
+    """The chance of a total so far from zero as theirs, were each loss as likely to be a gain."""
     totals = np.abs(_signs(len(losses)) @ losses)
-    return float(np.mean(totals >= totals[0] - 1e-12 * np.abs(losses).sum()))
+    least = totals[0] if total is None else abs(total)
+    return float(np.mean(totals >= least - 1e-12 * np.abs(losses).sum()))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _signs(n: int) -> np.ndarray:
     """The first row leaves every sign as it is."""
     if n <= _EXACT_UP_TO:
@@ -86,8 +87,10 @@ class Evidence:
     """One model's predictive density, with an entry for each scored row of each fold."""
 
     score: np.ndarray
+    fitted: np.ndarray  # the log-likelihood of the same rows in its fit to all the data
     unconverged: np.ndarray
     failed: np.ndarray
+    unscored: np.ndarray = field(default_factory=lambda: np.zeros(0))  # `fitted`, of the other rows
 
     @property
     def merit(self) -> tuple[bool, float]:
@@ -118,22 +121,34 @@ def top_model(models: Sequence[Evidence]) -> int:
 def compare(models: Sequence[Evidence], blocks: np.ndarray) -> list[Comparison]:
     """Compare each model with the top one. Any might have been that, so all pairs are counted."""
     top, pairs = top_model(models), list(combinations(range(len(models)), 2))
-    totals = [np.bincount(blocks, model.score) for model in models]
-    raw = np.array([sign_flip_p(totals[a] - totals[b]) for a, b in pairs])
+    every = np.ones(len(blocks), dtype=bool)
+
+    def raw_p(a: Evidence, b: Evidence, rows: np.ndarray) -> float:
+        """A row's noise also moves the scores of the experiments that it helps to predict. So the
+        loss must stand out from the rows' whole effects too, which the full fits show."""
+        losses = np.bincount(blocks, (a.score - b.score) * rows)
+        effects = np.bincount(blocks, (a.fitted - b.fitted) * rows)
+        others = np.bincount(np.arange(len(a.unscored)) % _MOST_BLOCKS, a.unscored - b.unscored)
+        loss, in_fit = abs(losses.sum()), np.sign(losses.sum()) * effects.sum()
+        # A small excess over the fits' own difference is the noise of the folds.
+        firm = max(min(loss, in_fit), loss - VALIDATION_RULES.margin, 0)
+        return max(sign_flip_p(losses), sign_flip_p(np.append(effects, others), firm))
+
+    raw = np.array([raw_p(models[a], models[b], every) for a, b in pairs])
 
     def against_top(i: int) -> Comparison:
         rules, best, rival = VALIDATION_RULES, models[top], models[i]
-        position, losses = pairs.index((min(i, top), max(i, top))), totals[top] - totals[i]
+        position, loss = pairs.index((min(i, top), max(i, top))), best.score - rival.score
+        losses = np.bincount(blocks, loss)
 
-        def p_of(loss: np.ndarray) -> float:
-            own = sign_flip_p(np.bincount(blocks, loss))
+        def p_of(rows: np.ndarray) -> float:
+            own = raw_p(best, rival, rows)
             return float(holm(np.where(np.arange(len(raw)) == position, own, raw))[position])
 
-        def is_worse(loss: np.ndarray) -> bool:
-            return bool(loss.sum() > rules.margin and p_of(loss) <= rules.alpha)
+        def is_worse(rows: np.ndarray) -> bool:
+            return bool(loss[rows].sum() > rules.margin and p_of(rows) <= rules.alpha)
 
-        loss, n = best.score - rival.score, len(losses)
-        worse, doubt = is_worse(loss), None
+        n, worse, doubt = len(losses), is_worse(every), None
         if not worse and loss.sum() > (
             rules.large_loss if _can_decide(n, len(models)) else rules.margin
         ):
@@ -143,10 +158,10 @@ def compare(models: Sequence[Evidence], blocks: np.ndarray) -> list[Comparison]:
             (Reason.FAILED_SIMULATION, rival.failed, best.failed),
         ):
             # A loss must stand without the rows in doubt. A tie has no such defence.
-            if (not is_worse(loss * ~of_rival)) if worse else (of_rival | of_best).any():
+            if (not is_worse(~of_rival)) if worse else (of_rival | of_best).any():
                 doubt = reason
         se = float(np.sqrt(n) * np.std(losses, ddof=1)) if n > 1 else np.nan
-        return Comparison(-float(loss.sum()), se, p_of(loss), worse=worse, doubt=doubt)
+        return Comparison(-float(loss.sum()), se, p_of(every), worse=worse, doubt=doubt)
 
     itself = Comparison(0.0, 0.0, np.nan, is_top=True)
     return [itself if i == top else against_top(i) for i in range(len(models))]

@@ -79,8 +79,15 @@ class Scoring:
         # The score rests on fits with the held-out rows, which a converged full fit vouches for.
         unconverged = ~self._of_folds(model, "converged") & (not outcome.full_fit.converged)
         failed = np.isnan(self.held_out(model, "y"))
-        parts = (self.scores[model] / self.n_repeats, unconverged, failed)
-        return Evidence(*(part[self.scored] for part in parts))
+        whole = outcome.whole
+        point, fitted = whole.exact(outcome.full_fit.best.x), np.zeros(len(whole.rows))
+        if point.y is not None and point.sigma is not None:
+            fitted = whole.noise.loglik(whole.data, point.y, point.sigma)
+        densities = (own / self.n_repeats for own in (self.scores[model], fitted[self.rows]))
+        score, same, unconverged, failed = (
+            own[self.scored] for own in (*densities, unconverged, failed)
+        )
+        return Evidence(score, same, unconverged, failed, np.delete(fitted, self.rows[self.scored]))
 
     def _of_folds(self, model: int, name: str) -> np.ndarray:
         return np.array([getattr(fold, name) for fold in self.outcomes[model].folds])[self.fold]

@@ -14,7 +14,7 @@ from petabval.validation.comparison import holm, sign_flip_p
 
 def evidence(score):
     score = np.array(score, dtype=float)
-    return Evidence(score, *np.zeros((2, len(score)), dtype=bool))
+    return Evidence(score, score, *np.zeros((2, len(score)), dtype=bool))
 
 
 @pytest.mark.parametrize("n", [3, 8, 17])
@@ -48,6 +48,8 @@ def test_what_makes_a_tie_or_leaves_it_undecided():
     assert verdict(evidence([-0.5] * 6)) == "tied"  # consistent, but within the margin
     assert verdict(evidence([-9, 8, -9, 8, -7, 0])) == "tied"
     assert verdict(evidence([-900, 1, -1, 1, -1, 1])) == "too_few_data"
+    # Even in the scores, and small beside what the rows do in the fits.
+    assert verdict(replace(evidence([-1] * 6), fitted=np.array([-9, 8, -9, 8, -7, 3]))) == "tied"
     assert verdict(replace(rival, unconverged=half)) == "unconverged_fit"
     assert verdict(replace(rival, failed=half)) == "failed_simulation"
     assert verdict(rival, blocks // 2) == "too_few_data"  # three blocks cannot reach 0.05
