@@ -77,7 +77,7 @@ class Noise(Edit):
             sigma = np.hypot(sd, cv * (data if self.form == "log-normal" else y))
             level = float(np.sqrt(np.mean((errors / sigma) ** 2)))
             loglik = np.nan_to_num(
-                -np.sum(np.log(np.sqrt(2 * np.pi * np.e) * level * sigma)), nan=-np.inf
+                -np.sum(np.log(2 * np.pi * (level * sigma) ** 2) + 1) / 2, nan=-np.inf
             )
             level = level if 0 < level < 10 * max(size, 1) else 0.1
             values = {k: level * v for k, v in (("sd", sd), ("cv", cv)) if v}
