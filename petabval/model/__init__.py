@@ -17,6 +17,7 @@ from petabval.model.functions import (
 from petabval.model.influence import Influence, influence, support
 from petabval.model.mathml import to_mathml, tree
 from petabval.model.numeric import Formulas, derivative, numeric
+from petabval.model.powers import levels, with_safe_powers
 from petabval.model.symbols import TIME, count_terms, expand, names_in, number, substitute, symbol
 from petabval.model.system import Event, System, read_system
 
@@ -43,6 +44,7 @@ __all__ = [
     "flatten",
     "functions",
     "influence",
+    "levels",
     "names_in",
     "number",
     "numeric",
@@ -52,4 +54,5 @@ __all__ = [
     "symbol",
     "to_mathml",
     "tree",
+    "with_safe_powers",
 ]

@@ -12,9 +12,11 @@ from petabval.model import (
     Kink,
     Max,
     count_terms,
+    levels,
     names_in,
     substitute,
     symbol,
+    with_safe_powers,
 )
 from petabval.simulate.switches import SwitchedSystem
 
@@ -27,8 +29,10 @@ Equations = tuple[dict[str, sp.Expr], dict[str, sp.Expr], list[sp.Expr]]
 @lru_cache(maxsize=64)
 def smooth_equations(system: SwitchedSystem) -> Equations:
     """The rules that the rates need, the rates, and the arguments of the watched switches."""
-    writer = _Writer(_with_constants_written_out(system))
-    rhs = {name: writer.write(rate) for name, rate in system.rhs.items()}
+    written = _with_constants_written_out(system)
+    own = levels(system.rhs.keys(), written)
+    writer = _Writer({name: with_safe_powers(rule, own) for name, rule in written.items()})
+    rhs = {name: writer.write(with_safe_powers(rate, own)) for name, rate in system.rhs.items()}
     needed, rules = set().union(*map(names_in, rhs.values())), {}
     for name, rule in reversed(writer.rules.items()):
         if name in needed:

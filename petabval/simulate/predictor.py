@@ -8,7 +8,7 @@ import pandas as pd
 import sympy as sp
 from scipy import sparse
 
-from petabval.model import TIME, Formulas, numeric
+from petabval.model import TIME, Formulas, numeric, with_safe_powers
 from petabval.problem import Protocol
 from petabval.simulate.engine import Accuracy
 from petabval.simulate.period import Course, PeriodSolver, Slopes
@@ -45,7 +45,11 @@ class Predictor:
         times = rows["time"].to_numpy(float)
         placed = self._place(rows["experiment"].to_numpy(object), times)
         names = rows["observable"].to_numpy(object)
-        formulas = {name: numeric(simulator.observables[name]) for name in dict.fromkeys(names)}
+        states = simulator.system.rhs.keys()
+        formulas = {
+            name: numeric(tuple(with_safe_powers(f, states) for f in simulator.observables[name]))
+            for name in dict.fromkeys(names)
+        }
         wanted = {
             protocol: (
                 {

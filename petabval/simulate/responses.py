@@ -60,6 +60,8 @@ class Responses:
         # Just short of each end, where a switch may already have changed.
         when = ends[:, None] - self._steps[:, None] * (1 - _STAGES + 1e-9)
         values = np.vstack([period.values for period in periods]).T
+        # The solver's error takes a state a little below zero, where its powers have no value.
+        values[(values < 0) & (-values < 1e-8 * values.max(axis=1, keepdims=True))] = 0
         self._values = dict(zip(simulator.symbols, values, strict=True)) | {TIME.name: when.ravel()}
         self.is_measured = np.concatenate([[p.is_measured] * len(p.values) for p in periods])
         self._by_states, self._times = predictor.by_states(solution, x), times

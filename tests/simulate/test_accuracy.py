@@ -5,6 +5,7 @@ import pytest
 import references
 import toys
 from builder import parameter, sbml, write_problem
+from scipy import special
 
 import petabval as pv
 from petabval.simulate import SimulationError
@@ -95,3 +96,40 @@ def test_doses_of_zero_leave_a_steady_state(tmp_path):
 def test_a_command_says_which_state_has_no_steady_state(tmp_path):
     with pytest.raises(pv.InputError, match="A has no steady state"):
         pv.cross_validate(dosed(tmp_path, 1), starts=1, jobs=1)
+
+
+def hill(tmp_path, exponent, start=0.0, source=1.0):
+    """x rises from its start and dies away, and y collects its power."""
+    model = sbml(
+        "hill",
+        parameters={"x": start, "y": 0, "n": 1, "source": source},
+        rates={"x": "source * exp(-time) - 2 * x", "y": "x^n"},
+    )
+    return write_problem(
+        tmp_path / "p.yaml",
+        model,
+        conditions=[{"conditionId": "c"}],
+        observables=[
+            {"observableId": k, "observableFormula": formula, "noiseFormula": 1}
+            for k, formula in (("total", "y"), ("power", "x^n"))
+        ],
+        measurements=toys.measured({"total": [1], "power": [1]}, [200], 0),
+        parameters=[parameter("n", exponent, (-3, 5), "lin")],
+    )
+
+
+@pytest.mark.parametrize("n", [0.5, 1, 2, 2.3])
+def test_an_estimated_power_of_a_state_that_begins_and_ends_at_zero(tmp_path, n):
+    prediction = toys.at_nominal(hill(tmp_path, n), jacobian=True)[1]
+    total = special.beta(n, n + 1)
+    slope = total * (special.psi(n) + special.psi(n + 1) - 2 * special.psi(2 * n + 1))
+    assert prediction.y == pytest.approx([total, 0], abs=1e-4)
+    assert prediction.dy[0, 0] == pytest.approx(slope, rel=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("n", "start", "total"), [(3, -2, -8 / 6), (2, -2, 1), (0, 0, 200), (0.5, 0, 0)]
+)
+def test_a_power_keeps_its_value_at_zero_and_below(tmp_path, n, start, total):
+    prediction = toys.at_nominal(hill(tmp_path, n, start, source=0))[1]
+    assert prediction.y[0] == pytest.approx(total, rel=1e-6, abs=0)
