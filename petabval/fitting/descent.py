@@ -12,7 +12,7 @@ from scipy import optimize
 
 from petabval.fitting.objective import Objective, Point, Quadratic
 from petabval.runtime import out_of_time
-from petabval.simulate import Accuracy, SimulationError
+from petabval.simulate import Accuracy, SimulationError, work_done
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Goal:
     accuracy: Accuracy = Accuracy.SEARCH
     jacobian_accuracy: Accuracy = Accuracy.SEARCH
     max_jacobians: int = 150
+    work: float = np.inf  # in seconds of solver work, past which it ends at its second Jacobian
     begin_roughly: bool = True  # with cheaper Jacobians, for as long as the steps gain much
     insists: bool = True  # on a start that needs many steps. If it blows up, that takes seconds
     to_beat: float = np.inf  # a start that has no hope of reaching this is given up
@@ -95,7 +96,7 @@ class _Steps:
 
 def descend(objective: Objective, x0: np.ndarray, goal: Goal) -> tuple[Point, int]:
     """Return the best point found, and the number of Jacobians that it took."""
-    prior = objective.prior
+    prior, limit = objective.prior, work_done() + 1e6 * goal.work
     point = objective.evaluate(
         np.where(objective.free, np.clip(x0, prior.lower, prior.upper), x0), goal.accuracy
     )
@@ -117,7 +118,12 @@ def descend(objective: Objective, x0: np.ndarray, goal: Goal) -> tuple[Point, in
         except (SimulationError, np.linalg.LinAlgError):
             break
         values.append(point.value)
-        if _is_hopeless(values, goal) or (not rough and _is_done(values, promise, goal)):
+        is_spent = work_done() > limit and len(values) > 2
+        if (
+            is_spent
+            or _is_hopeless(values, goal)
+            or (not rough and _is_done(values, promise, goal))
+        ):
             break
         if rough and values[-2] - values[-1] < _ROUGH_GAIN:
             radius, rough = max(radius, 0.3), False

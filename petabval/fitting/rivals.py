@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from petabval.fitting.fit import Fit, Values, require_success
+from petabval.fitting.fit import Estimate, Fit, Values, require_success
 from petabval.fitting.objective import Objective
 from petabval.fitting.rules import FIT_RULES
 from petabval.fitting.search import Effort, GlobalSearch
@@ -80,7 +80,16 @@ def _local_search(objective: Objective, optimizer: Any) -> str:
 
 
 def fit_all_data(objective: Shared[Objective], context: Context, *, patient: bool = False) -> Fit:
-    effort = effort_for(context, FIT_RULES.work, patient=patient)
+    return _fit_alone(objective, context, effort_for(context, FIT_RULES.work, patient=patient))
+
+
+def first_fit(objective: Shared[Objective], context: Context) -> Estimate:
+    """The fit to all the data that a diagnosis starts from."""
+    effort = replace(fold_effort(context, 1, FIT_RULES.first_work), least=FIT_RULES.least_starts)
+    return Estimate.of(_fit_alone(objective, context, effort), objective.value.space)
+
+
+def _fit_alone(objective: Shared[Objective], context: Context, effort: Effort) -> Fit:
     plan = fit_rivals([objective], context, ALL_DATA, effort)
     (fit,) = context.run("Fitting all data", plan, context.starts or TYPICAL_TASKS)
     require_success({objective.value.simulator.problem.name: [fit]})

@@ -27,6 +27,9 @@ class FitRules:
     fold_work: float = 15.0
     fold_patience: float = 0.3
     fold_agreeing: int = 2
+    # The fit that a diagnosis starts from is searched for as a fold's is. It may lie a unit or two
+    # from the optimum, since a flaw must gain far more.
+    first_work: float = 25.0
 
     # Nominal values are usually a fit to all the data. Along a direction that the training data
     # leave flat, a fit would keep them, and so leak. A pull to the prior's centre stops that, and

@@ -39,6 +39,7 @@ class Effort:
     least: int = FIT_RULES.least_starts  # the starts that are made even past the limit of work
     agreeing: int = FIT_RULES.agreeing
     margin: float = FIT_RULES.same_optimum  # within which searches agree
+    start_work: float = np.inf  # the limit of each descent
 
 
 @dataclass
@@ -120,7 +121,7 @@ class GlobalSearch:
             steps = np.clip(
                 _POLISHING * self._effort.work / max(each, 1e-9), 8, POLISH.max_jacobians
             )
-            goal = replace(POLISH, max_jacobians=int(steps))
+            goal = replace(POLISH, max_jacobians=int(steps), work=self._effort.start_work)
             (end,) = yield [partial(run_start, self._objectives[-1], "", best.x, 0, goal, None)]
             if end is not None and end.value <= best.value:
                 best = replace(best, x=end.x, value=end.value, loglik=end.loglik)
@@ -199,7 +200,7 @@ class GlobalSearch:
         tasks, lowest = [], self.best.value
         for search, kind, x in orders:
             is_new = search.best is None and not search.is_early and kind != "extended"
-            goal = Goal(to_beat=lowest if is_new else search.value)
+            goal = Goal(work=self._effort.start_work, to_beat=lowest if is_new else search.value)
             shared, seed = self._objectives[search.horizon], int(self._rng.integers(2**63))
             tasks.append(partial(run_start, shared, kind, x, seed, goal, self._optimizer))
         for (search, _, _), end in zip(orders, (yield tasks), strict=True):

@@ -1,26 +1,19 @@
 """Repair a model, one edit at a time."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from petabval.errors import ModelError
 from petabval.fitting import (
-    ALL_DATA,
-    FIT_RULES,
-    TYPICAL_TASKS,
     Estimate,
     Values,
-    fit_rivals,
-    fold_effort,
+    first_fit,
     objective_for,
     prepare,
-    require_success,
 )
 from petabval.problem import Problem
 from petabval.repairs.candidates import Candidates, EditOptions
 from petabval.repairs.network import Network
 from petabval.repairs.outcome import Repairs
-from petabval.repairs.rules import REPAIR_RULES
 from petabval.repairs.step import Step, fitted, may_go_on, repair_step
 from petabval.repairs.tables import Course, summarise
 from petabval.repairs.trials import EditTrial
@@ -50,7 +43,7 @@ def mend(
     """`estimate` is the problem's fit to all the data, if that is known."""
     options = options.checked(problem)
     with context.share(1 / 3) as fitting:
-        estimate = estimate or _first_fit(problem, context)
+        estimate = estimate or first_fit(objective_for(prepare([problem], context)[0]), context)
     try:
         course = _steps(problem, options, estimate.values, layout, context)
     except SimulationError as error:
@@ -58,16 +51,6 @@ def mend(
             f"{problem.name} is too unstable near its best fit to be repaired: {error}."
         ) from None
     return summarise(course, estimate, layout.by, cut_short=fitting.was_cut_short)
-
-
-def _first_fit(problem: Problem, context: Context) -> Estimate:
-    """It may lie a unit or two from the optimum, since an edit must gain far more."""
-    objective = objective_for(prepare([problem], context)[0])
-    effort = replace(fold_effort(context, 1, REPAIR_RULES.fit_work), least=FIT_RULES.least_starts)
-    plan = fit_rivals([objective], context, ALL_DATA, effort)
-    (fit,) = context.run("Fitting all data", plan, context.starts or TYPICAL_TASKS)
-    require_success({problem.name: [fit]})
-    return Estimate.of(fit, objective.value.space)
 
 
 def _steps(

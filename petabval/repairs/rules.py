@@ -22,9 +22,10 @@ class RepairRules:
     # The cause is outside the model if a free-form input on one state beats the edits by this.
     much_more: float = 10.0
 
-    fit_work: float = 25.0  # the limit for the fit of the unedited model, in seconds of solver work
+    round_work: float = 15.0  # seconds of solver work, which the refits of one round share
     # A fold needs few, since the score refits the model with each experiment that it misses.
     fold_starts: int = 2
+    fold_start_work: float = 1.0
 
 
 REPAIR_RULES = RepairRules()

@@ -16,7 +16,9 @@ from petabval.runtime import Shared, out_of_time
 from petabval.simulate import SimulationError
 
 _KEPT = 20  # of each family, from a screening
-_LEADERS = (9, 4, 9)  # edits to the equations, from the screening at each of the points
+# Edits to the equations, from the screenings at the best fit, at the nominal values, and at the
+# fit of the first shortlist's leader.
+_LEADERS = (9, 4, 9)
 _DULL_LEADERS = 4
 _FAINT = 0.1  # as a share of the best gain of a change to the equations
 _HOPELESS = -4.0  # expected evidence, where the model shows no misfit
@@ -40,7 +42,7 @@ class Lead:
 
 
 def screen_all(
-    shared: Shared[Candidates], objective: Shared[Objective], values: Values
+    shared: Shared[Candidates], objective: Shared[Objective], values: Values, *, with_inputs: bool
 ) -> Screening | None:
     candidates, space = shared.value, objective.value.space
     try:
@@ -62,7 +64,7 @@ def screen_all(
         position: [candidates.edits[position].compensation(screen, own) for own in promise.guesses]
         for position, promise in promises.items()
     }
-    return Screening(promises, compensations, free_forms(screen))
+    return Screening(promises, compensations, free_forms(screen) if with_inputs else [])
 
 
 def leads_of(candidates: Candidates, screening: Screening, start: Values) -> list[Lead]:

@@ -63,16 +63,17 @@ def _search(
     def try_leads() -> list[EditTrial]:
         tried = {trial.edit for trial in trials}
         leads = [] if out_of_time() else shortlist(candidates, lists, tried, misfits=misfits)
-        trials.extend(prepare_trials(candidates, leads, context))
-        context.run(_REFITTING, race(original, trials, points[1:]))
+        trials.extend(fresh := prepare_trials(candidates, leads, context))
+        context.run(_REFITTING, race(original, trials, fresh, points[1:]))
         return ranked(original, trials)
 
     # The fit of a wrong model can be degenerate, so the nominal values are screened too.
     points = [original.best.values, *(_nominal_if_elsewhere(original) if misfits else [])]
-    lists, free_forms = _screened(candidates, original, points, context)
+    (leads, *lists), free_forms = _screened(candidates, original, points, context, with_inputs=True)
     if not free_forms:
         raise SimulationError("it cannot be linearised there")
-    misfits = misfits or any(lead.evidence > 0 for lead in lists[0])
+    misfits = misfits or any(lead.evidence > 0 for lead in leads)
+    lists = [leads, *(lists or [[]])]
     leaders, again = try_leads(), [t for t in trials if t.edit in candidates.given]
     if misfits and leaders and not leaders[0].is_sound:
         # Even a wrong edit brings the other parameters nearer to the truth.
@@ -88,13 +89,23 @@ def _search(
 
 
 def _screened(
-    candidates: Candidates, trial: Trial, points: list[Values], context: Context
+    candidates: Candidates,
+    trial: Trial,
+    points: list[Values],
+    context: Context,
+    *,
+    with_inputs: bool = False,
 ) -> tuple[list[list[Lead]], list[FreeForm]]:
-    """The leads from each point that can be linearised, and the free-form inputs at the first."""
+    """The leads from each point, and the free-form inputs at the first if they are wanted."""
     shared = Shared(Candidates, candidates.problem, candidates.options)
-    tasks = [partial(screen_all, shared, trial.objective, own) for own in points]
+    tasks = [
+        partial(screen_all, shared, trial.objective, own, with_inputs=with_inputs and not i)
+        for i, own in enumerate(points)
+    ]
     found = context.map("Screening edits", tasks)
-    lists = [leads_of(candidates, own, at) for own, at in zip(found, points, strict=True) if own]
+    lists = [
+        leads_of(candidates, own, at) if own else [] for own, at in zip(found, points, strict=True)
+    ]
     return lists, found[0].free_forms if found[0] else []
 
 

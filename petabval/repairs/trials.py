@@ -1,9 +1,8 @@
 """The shortlisted edits as problems, and their refits in rounds that favour the leaders."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TypeVar
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,14 +16,13 @@ from petabval.repairs.rules import REPAIR_RULES
 from petabval.repairs.screening import Lead
 from petabval.repairs.union import Union
 from petabval.runtime import Context, Plan, Shared, out_of_time
-from petabval.simulate import Simulator
+from petabval.simulate import Accuracy, Simulator
 
 _BRIEFLY = Goal(0.3, max_jacobians=6)
 _FULLY = Goal(0.05, max_jacobians=40)
 _CONTINUED = 12
 _PROMISING = 5
 _LENDERS = 2
-T = TypeVar("T", bound="Trial")
 
 
 @dataclass(eq=False)
@@ -43,11 +41,12 @@ class Trial:
         if fit is not None and (self.fit is None or fit.loglik > self.fit.loglik):
             self.fit, self.review = fit, None
 
-    def goal(self, goal: Goal) -> Goal:
-        """For its edits. Most starts that need many steps blow up, unless it needs them itself."""
+    @cached_property
+    def needs_patience(self) -> bool:
+        """Whether its own first fit takes more solver steps than a search allows."""
         objective = self.objective.value
         x = objective.space.vector(self.best.values, objective.prior.centre)
-        return replace(goal, insists=objective.evaluate(x, goal.accuracy).value == np.inf)
+        return objective.evaluate(x, Accuracy.SEARCH).value == np.inf
 
     @property
     def is_sound(self) -> bool:
@@ -126,58 +125,60 @@ def _without_idle(problem: Problem, writer: Writer, values: Values) -> Problem:
 
 
 def ranked(original: Trial, trials: Sequence[EditTrial]) -> list[EditTrial]:
-    """Those that could be fitted, by falling evidence.
-
-    Several picks at once could paper over any misfit, so they count only where they leave none.
-    """
-    fitted = [t for t in trials if t.fit is not None and (t.edit.picks == 1 or t.is_sound)]
+    """Those that could be fitted, by falling evidence."""
+    fitted = [trial for trial in trials if trial.fit is not None]
     return sorted(fitted, key=lambda trial: -trial.evidence(original.best))
 
 
-def race(original: Trial, trials: Sequence[EditTrial], others: Sequence[Values]) -> Plan[None]:
-    """A few steps for each new one, and more for the leaders.
+def race(
+    original: Trial,
+    trials: Sequence[EditTrial],
+    fresh: Sequence[EditTrial],
+    others: Sequence[Values],
+) -> Plan[None]:
+    """A few steps for each of the `fresh` ones, and more for the leaders.
 
     Those that promised most also start from the `others`, in case the original's fit is degenerate.
     """
-    new = [trial for trial in trials if trial.fit is None and not out_of_time()]
+    new = [] if out_of_time() else list(fresh)
     starts = {t: [t.start(lead.starts[0], lead.guesses[0]) for lead in t.leads] for t in new}
-    yield from _round(starts, original.goal(_BRIEFLY))
-    yield from reviews([t for t in new if t.fit is not None and t.edit.picks > 1])
-    fitted = ranked(original, trials)
-    # They are in the order of the shortlist, which begins with the best fit's leads.
-    promising = [t for t in trials if t in new and t in fitted and not t.edit.is_dull][:_PROMISING]
-    leaders = [t for t in fitted[:_CONTINUED] + promising if t in new and t.edit.picks == 1]
-    more = {t: [t.best.values] for t in leaders}
-    for t in (t for t in promising if t in more):
-        more[t] += [t.start(values, t.leads[0].guesses[0]) for values in others]
-    yield from _round(more, original.goal(_FULLY))
+    yield from _round(original, starts.items(), _BRIEFLY)
+    # Several picks at once could paper over any misfit, so they count only where they leave none.
+    joined = [t for t in new if t.fit is not None and t.edit.picks > 1]
+    yield from reviews(joined)
+    for trial in (t for t in joined if not t.is_sound):
+        trial.fit = None
+    # The new ones are in the order of the shortlist, which begins with the best fit's leads.
+    promising = [t for t in new if t.fit is not None and not t.edit.is_dull][:_PROMISING]
+    more = {t: [t.best.values] for t in ranked(original, trials)[:_CONTINUED] if t in new}
+    for t in promising:
+        more[t] = [t.best.values, *(t.start(values, t.leads[0].guesses[0]) for values in others)]
+    yield from _round(original, more.items(), _FULLY)
     yield from reviews(ranked(original, trials)[:1])
 
 
 def retry(original: Trial, trials: Sequence[EditTrial]) -> Plan[None]:
     """From their other guesses."""
     starts = {t: list(map(t.start, t.leads[0].starts, t.leads[0].guesses))[1:] for t in trials}
-    yield from _round(starts, original.goal(_FULLY))
+    yield from _round(original, starts.items(), _FULLY)
 
 
 def lend(original: Trial, trials: Sequence[EditTrial]) -> Plan[None]:
     """A leader may have found a better basin, which its rivals and the original deserve too."""
     leaders = ranked(original, trials)[: _CONTINUED // 2]
-    if not (
-        lenders := [t.best.values for t in leaders[:_LENDERS] if t.evidence(original.best) > 0]
-    ):
-        return
-    loans: dict[Trial, list[Values]] = {original: [original.best.values | own for own in lenders]}
-    for t in (t for t in leaders[1:] if t.edit.picks == 1):
-        loans[t] = [t.start(t.best.values | lenders[0], t.estimates)]
-    yield from _round(loans, original.goal(_FULLY))
+    if lenders := [t.best.values for t in leaders[:_LENDERS] if t.evidence(original.best) > 0]:
+        loans = [(t, [t.start(t.best.values | lenders[0], t.estimates)]) for t in leaders[1:]]
+        to_original = (original, [original.best.values | own for own in lenders])
+        yield from _round(original, [to_original, *loans], _FULLY)
 
 
-def _round(starts: Mapping[T, Sequence[Values]], goal: Goal) -> Plan[None]:
-    tasks = {
-        trial: partial(refit, trial.objective, own, goal) for trial, own in starts.items() if own
-    }
-    for trial, fit in zip(tasks, (yield list(tasks.values())), strict=True):
+def _round(original: Trial, starts: Iterable[tuple[Trial, list[Values]]], goal: Goal) -> Plan[None]:
+    """Most starts that need many steps blow up, unless the original needs them too."""
+    due = {trial: own for trial, own in starts if own}
+    work = REPAIR_RULES.round_work / max(sum(map(len, due.values())), 1)
+    goal = replace(goal, work=work, insists=original.needs_patience)
+    tasks = [partial(refit, trial.objective, own, goal) for trial, own in due.items()]
+    for trial, fit in zip(due, (yield tasks), strict=True):
         trial.offer(fit)
 
 

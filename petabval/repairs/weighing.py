@@ -82,7 +82,8 @@ def _in_order(candidates: Candidates, group: list[EditTrial], original: Refit) -
 def _held_out_gain(original: Trial, edited: Trial, layout: Layout, context: Context) -> float:
     """The folds start from the nominal values and their own guesses, not from the full fits."""
     pair = (original, edited)
-    effort = Effort(context.starts or REPAIR_RULES.fold_starts, FIT_RULES.fold_work)
+    starts, work = context.starts or REPAIR_RULES.fold_starts, REPAIR_RULES.fold_start_work
+    effort = Effort(starts, FIT_RULES.fold_work, start_work=work)
     fits = [Fit.at(own.objective.value.space, own.best.values, own.best.loglik) for own in pair]
     simulators = [own.simulator for own in pair]
     outcomes = run_folds(simulators, layout.folds, context, effort, fits)

@@ -1,11 +1,10 @@
 """A rate is a Hill function of a state or a stimulus."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 from petabval.repairs.draft import Draft, Guess
-from petabval.repairs.edits.base import ProcessEdit, Texts
+from petabval.repairs.edits.base import Texts
+from petabval.repairs.edits.rate_law import RateLaw
 from petabval.repairs.network import Network
 from petabval.repairs.screen import Screen
 
@@ -14,18 +13,8 @@ _TINY = 1e-9  # a power of zero has no derivative by its exponent
 
 
 @dataclass(frozen=True)
-class Hill(ProcessEdit):
-    modifier: str
-
+class Hill(RateLaw):
     kind = "hill"
-
-    @classmethod
-    def propose(cls, network: Network) -> Iterator[Self]:
-        for name, process in network.processes.items():
-            yield from (cls(name, driver) for driver in network.drivers(process))
-
-    def __str__(self) -> str:
-        return f"hill {self.target} in {self.modifier}"
 
     def limits(self, network: Network) -> set[str]:
         return {f"saturate {self.target} in {self.modifier}"}
@@ -55,6 +44,3 @@ class Hill(ProcessEdit):
 
     def _function(self, values: Texts) -> str:
         return f"a Hill function of {self.modifier}, K = {values['K']} and n = {values['n']}"
-
-    def claims(self, network: Network) -> list[str]:
-        return [f"{self.target} saturates", *super().claims(network)]

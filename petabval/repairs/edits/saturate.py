@@ -1,29 +1,18 @@
 """A rate follows Michaelis-Menten kinetics in a state or a stimulus."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
 from petabval.repairs.draft import Draft, Guess
-from petabval.repairs.edits.base import ProcessEdit, Texts
+from petabval.repairs.edits.base import Texts
+from petabval.repairs.edits.rate_law import RateLaw
 from petabval.repairs.edits.regulation import about_regulation
 from petabval.repairs.network import Network
 from petabval.repairs.screen import Screen
 
 
 @dataclass(frozen=True)
-class Saturate(ProcessEdit):
-    modifier: str
-
+class Saturate(RateLaw):
     kind = "saturate"
-
-    @classmethod
-    def propose(cls, network: Network) -> Iterator[Self]:
-        for name, process in network.processes.items():
-            yield from (cls(name, driver) for driver in network.drivers(process))
-
-    def __str__(self) -> str:
-        return f"saturate {self.target} in {self.modifier}"
 
     def guesses(self, screen: Screen) -> list[Guess]:
         return [{"Km": share * screen.size(self.modifier)} for share in (1, 0.15, 0.02)]
@@ -43,4 +32,5 @@ class Saturate(ProcessEdit):
 
     def claims(self, network: Network) -> list[str]:
         slows = about_regulation(network, self.modifier, self.target, slows=True)
-        return [f"{self.target} saturates", *slows, *super().claims(network)]
+        saturates, *others = super().claims(network)
+        return [saturates, *slows, *others]
