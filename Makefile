@@ -33,8 +33,8 @@ reproduce: install
 	for kind in default long coverage; do $(BIN)/python benchmarks/search.py $$kind; done
 	for kind in rivals equal flaws; do $(BIN)/python benchmarks/validation.py $$kind; done
 	for kind in cases flaws forbidden two correct knockouts real; do $(BIN)/python benchmarks/repair.py $$kind; done
+	for kind in cases published correct knockouts planted growth; do $(BIN)/python benchmarks/hidden.py $$kind; done
 	$(BIN)/python benchmarks/hasdemir.py
 	$(BIN)/python benchmarks/engelhardt.py
-	$(BIN)/python benchmarks/error_rates.py
 	$(BIN)/python benchmarks/corpus.py
 	$(BIN)/python benchmarks/defaults.py

@@ -5,6 +5,7 @@ Their data come from libroadrunner.
 
 import sys
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -137,11 +138,12 @@ def truth(problem):
 
 def usable(count):
     """The first models of the list that can be given this design."""
-    names = []
-    for name in (unpacked("biomodels") / "small.txt").read_text().split():
-        try:
-            if len(names) < count and designed(name):
-                names.append(name)
-        except InputError:
-            continue
-    return names
+    names = (unpacked("biomodels") / "small.txt").read_text().split()
+    return list(islice(filter(_is_usable, names), count))
+
+
+def _is_usable(name):
+    try:
+        return bool(designed(name))
+    except InputError:
+        return False

@@ -1,6 +1,6 @@
 """Published problems with no options but one core each, and what the commands say of them.
 
-Usage: python benchmarks/defaults.py [hidden] [repair] [cv]
+Usage: python benchmarks/defaults.py [repair] [cv]
 """
 
 import sys
@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from common import RESULTS, command, keep, locate
 
 RUNS = {
-    "hidden": ["Fujita", "Brannmark", "Crauste", "Boehm"],
     "repair": ["Fujita", "Boehm", "Crauste"],
     "cv": ["FujitaAll", "Sneyd", "Bruno", "Brannmark", "Boehm"],
 }

@@ -135,19 +135,25 @@ def correct(problem, seed):
     return repaired(clone(problem, seed))[1]
 
 
-def knocked_out(problem, number):
-    """The truth is any added reaction that changes the states as the deleted one did."""
+def deleted(problem, number):
+    """A clone without one of its reactions, that reaction, and the highest log-likelihood at which
+    its loss counts as detectable. None if a local fit shows that it is not."""
     true = clone(problem, number)
     network = Network(true)
     processes = np.random.default_rng(0).permutation(list(network.processes))
     if number >= len(processes):
-        return {"detectable": False}
+        return None
     process = network.processes[processes[number]]
     data = replace(Remove(process.id).written(network, {}).finish(), name=true.name)
-    price = DETECTABLE + np.log(len(data.design.rows))
-    most = nearest_fit(true).loglik - price / 2
-    if not -np.inf < nearest_fit(data).loglik < most:
+    most = nearest_fit(true).loglik - (DETECTABLE + np.log(len(data.design.rows))) / 2
+    return (data, process, most) if -np.inf < nearest_fit(data).loglik < most else None
+
+
+def knocked_out(problem, number):
+    """The truth is any added reaction that changes the states as the deleted one did."""
+    if (case := deleted(problem, number)) is None:
         return {"detectable": False}
+    data, process, most = case
     result, row = repaired(data)
     fitted = nearest_fit(data.with_nominal(result.steps[0].estimates)).loglik
     leading = [

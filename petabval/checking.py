@@ -1,13 +1,13 @@
 """Cross-validation, repair and hidden inputs in one run, and what their findings add up to."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import TypeVar
 
 from petabval.errors import InputError, ModelError
 from petabval.findings import Finding, Question, Reason, Status
-from petabval.hidden import Inputs, Knots, analyse, search_inputs
+from petabval.hidden import Inputs, Knots, find_inputs
 from petabval.repairs import EditOptions, Repairs, mend
 from petabval.runtime import Context
 from petabval.splits import Layout
@@ -26,7 +26,8 @@ def diagnose(
 ) -> Iterator[tuple[str, Repairs | Inputs | Finding]]:
     """Each diagnosis of the recommended model as it ends, or the finding that it has none.
 
-    Both start from the cross-validation's fit to all the data.
+    Both start from the cross-validation's fit to all the data. Inputs are sought in what the dull
+    edits leave, or a slip in the data would be taken for biology.
     """
     problem = validation.models[validation.leading]
     estimate = validation.estimate(problem.name)
@@ -36,11 +37,16 @@ def diagnose(
             return mend(problem, options, layout, context, estimate)
 
     def hidden() -> Inputs:
-        with context.share(1 / 2):
-            search = search_inputs(problem, states, knots, context, estimate)
-        return analyse(search, "bden", context)
+        if isinstance(repairs, Repairs) and (edits := repairs.dull_edits):
+            if len(edits) == len(repairs.applied):
+                mended = repairs.problems["repaired"]
+                fit = replace(estimate, values={p.id: p.nominal for p in mended.design.estimated})
+                return find_inputs(mended, states, knots, "bden", context, fit, edits)
+            if explained := repairs.problems.get("explained"):
+                return find_inputs(explained, states, knots, "bden", context, None, edits)
+        return find_inputs(problem, states, knots, "bden", context, estimate)
 
-    yield "repair", _attempt(Question.EDIT, repair)
+    yield "repair", (repairs := _attempt(Question.EDIT, repair))
     yield "hidden", _attempt(Question.INPUT, hidden)
 
 

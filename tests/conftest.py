@@ -52,7 +52,5 @@ def no_compile(monkeypatch, tmp_path):
 
 @pytest.fixture
 def short_chains(monkeypatch):
-    effort = Effort(
-        effective_samples=100, anchors=24, warm_up=15, phases=2, first_round=100, max_sweeps=200
-    )
+    effort = Effort(effective_samples=100, most_sweeps=400)
     monkeypatch.setattr("petabval.hidden.analysis.Effort", lambda: effort)

@@ -9,7 +9,7 @@ from petabval.checking import Checked, diagnose
 from petabval.errors import InputError
 from petabval.findings import Finding
 from petabval.fitting import Estimation, estimate
-from petabval.hidden import Inputs, Knots, analyse, plan_inputs, search_inputs
+from petabval.hidden import Inputs, Knots, find_inputs, plan_inputs
 from petabval.problem import ProblemLike, align, load_problem, load_rivals
 from petabval.repairs import EditOptions, Repairs, confirmation_layout, mend
 from petabval.report import with_reasons
@@ -221,9 +221,7 @@ def find_hidden_inputs(
     options = {"method": method, "states": chosen, "knots": spline.knots.tolist()}
 
     def compute(run: Run) -> Inputs:
-        width = None if method == "bden" else 0
-        search = search_inputs(loaded, states, knots, run.context, width=width)
-        return analyse(search, method, run.context)
+        return find_inputs(loaded, states, knots, method, run.context)
 
     return execute(
         HiddenInputs,

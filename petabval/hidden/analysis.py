@@ -1,7 +1,6 @@
 """Find hidden inputs: fit the model, augment it, and sample or fit the inputs."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,31 +9,23 @@ import xarray as xr
 
 from petabval.errors import InputError, ModelError, listing
 from petabval.findings import Finding
-from petabval.fitting import Estimate
-from petabval.hidden.augment import eligible_states, require_tractable
+from petabval.fitting import Estimate, Objective, first_fit, objective_for, prepare
+from petabval.hidden.augment import Augmented, eligible_states, require_tractable
+from petabval.hidden.bden import run_bden
 from petabval.hidden.den import fit_den
-from petabval.hidden.identifiability import identifiability
-from petabval.hidden.modes import Mode, find_modes
-from petabval.hidden.outcome import InputFacts, Inputs, judge_inputs
-from petabval.hidden.posterior import InputModel
+from petabval.hidden.identifiability import Identifiability
+from petabval.hidden.linear import Linearisation
+from petabval.hidden.mcmc import Effort
+from petabval.hidden.model import InputModel, Place, loosest_accuracy
+from petabval.hidden.outcome import InputFacts, Inputs, judge_inputs, statuses
+from petabval.hidden.prior import MOST_INPUTS
 from petabval.hidden.rules import INPUT_RULES
-from petabval.hidden.sampler import Draws, Effort, sample
-from petabval.hidden.setup import Setup, set_up
+from petabval.hidden.sizing import sized
 from petabval.hidden.spline import Knots, Spline
-from petabval.hidden.summaries import Summaries, slab_probabilities
+from petabval.hidden.summaries import Summaries
 from petabval.problem import Problem
-from petabval.runtime import Context
+from petabval.runtime import Context, Shared
 from petabval.simulate import SimulationError, Space
-
-
-@dataclass(frozen=True)
-class InputSearch:
-    """A model with inputs, and the likely sets of states. A repair can use these too."""
-
-    problem: Problem
-    setup: Setup
-    modes: list[Mode]
-    cut_short: bool
 
 
 def plan_inputs(
@@ -46,39 +37,27 @@ def plan_inputs(
     return spline, chosen
 
 
-def search_inputs(
-    problem: Problem,
-    states: Sequence[str] | None,
-    knots: Knots,
-    context: Context,
-    known: Estimate | None = None,
-    width: int | None = None,
-) -> InputSearch:
-    """`width` is how many sets of states are fitted at a time. With 0 there is no search."""
-    spline, chosen = plan_inputs(problem, states, knots)
-    width, modes = Effort().width if width is None else width, []
-    with _naming(problem), context.share() as whole:
-        setup = set_up(problem, spline, chosen, context, known)
-        if not setup.model.value.states:
+@dataclass(frozen=True)
+class Setup:
+    model: Shared[InputModel]
+    estimate: Estimate  # without inputs
+    starts: list[Place]  # its fit, and then the nominal values if they are elsewhere
+    cut_short: bool = False
+
+    @classmethod
+    def of(cls, augmented: Augmented, plain: Objective, estimate: Estimate) -> "Setup":
+        """`plain` is the objective of the problem without inputs."""
+        space = plain.space
+        x = space.vector(estimate.values, plain.prior.centre)
+        nominal = np.where(np.isnan(space.nominal), x, space.nominal)
+        points = [x] if np.allclose(x, nominal, atol=0.05 * space.decade(x)) else [x, nominal]
+        model = Shared(InputModel, augmented, loosest_accuracy(plain, x))
+        if not model.value.states:
             raise InputError(
-                f"No observable depends on {listing(chosen)}, so the data say nothing of inputs"
-                " there."
+                f"No observable depends on {listing(augmented.states)}, so the data say nothing of"
+                " inputs there."
             )
-        if width:
-            with context.share(1 / 2):
-                plan = find_modes(setup.model, setup.starts, width)
-                modes = context.run("Searching for inputs", plan, 3 * width)
-    return InputSearch(problem, setup, modes, whole.was_cut_short)
-
-
-@contextmanager
-def _naming(problem: Problem) -> Iterator[None]:
-    try:
-        yield
-    except SimulationError as error:
-        raise ModelError(
-            f"{problem.name} is too unstable near its best fit to take inputs: {error}."
-        ) from None
+        return cls(model, estimate, [model.value.without_inputs(space.values(p)) for p in points])
 
 
 @dataclass(frozen=True)
@@ -88,134 +67,145 @@ class Answer:
     summaries: Summaries
     states: pd.DataFrame  # in the model's order
     weights: np.ndarray  # of each state's input, from 0 to 1
-    suggestions: pd.DataFrame
+    seen: Identifiability
     posterior: xr.Dataset
     facts: InputFacts
     finding: Finding
 
 
-def infer(
-    search: InputSearch, method: str, context: Context, effort: Effort | None = None
-) -> Answer:
-    model = search.setup.model.value
+def find_inputs(
+    problem: Problem,
+    states: Sequence[str] | None,
+    knots: Knots,
+    method: str,
+    context: Context,
+    estimate: Estimate | None = None,
+    edits: Sequence[str] = (),
+) -> Inputs:
+    """`estimate` is the problem's fit to all the data, if that is known. `edits` say how the
+    problem differs from the user's."""
+    spline, chosen = plan_inputs(problem, states, knots)
+    plain = objective_for(prepare([problem], context)[0])
+    with context.share(1 / 3) as fitting:
+        estimate = estimate or first_fit(plain, context)
+    try:
+        augmented = sized(plain.value.simulator, estimate.values, spline, chosen, context)
+        setup = Setup.of(augmented, plain.value, estimate)
+        answer = infer(replace(setup, cut_short=fitting.was_cut_short), method, context)
+        summaries, before = answer.summaries, setup.starts[0]
+        simulated = summaries.simulate()
+        return Inputs(
+            problems={"original": problem, "augmented": augmented.written()},
+            states=_likeliest_first(answer.states),
+            inputs=summaries.inputs(),
+            interactions=summaries.interactions(simulated, answer.weights),
+            fit=summaries.fit(simulated, before),
+            trajectories=summaries.trajectories(simulated, before),
+            suggestions=answer.seen.suggestions(answer.weights),
+            posterior=answer.posterior,
+            facts=replace(answer.facts, edits=list(edits)),
+            findings=[answer.finding],
+        )
+    except SimulationError as error:
+        raise ModelError(
+            f"{problem.name} is too unstable near its best fit to take inputs: {error}."
+        ) from None
+
+
+def infer(setup: Setup, method: str, context: Context, effort: Effort | None = None) -> Answer:
+    model = setup.model.value
     facts = InputFacts(
         method=method,
-        knots=len(model.augmented.spline.knots),
-        fit_converged=search.setup.estimate.converged,
-        estimates=search.setup.estimate.values,
-        at_bound=search.setup.estimate.at_bound,
-        cut_short=search.cut_short,
+        knots=model.shape[2],
+        fit_converged=setup.estimate.converged,
+        estimates=setup.estimate.values,
+        at_bound=setup.estimate.at_bound,
+        cut_short=setup.cut_short,
     )
     with context.share() as share:
         if method == "bden":
-            fitted = _bden(search, facts, context, effort or Effort())
+            posterior, linear, columns, facts = _bden(setup, facts, context, effort or Effort())
         else:
-            fitted = _den(search.setup, facts)
-    summaries, best, columns, posterior, facts = fitted
+            posterior, linear, columns, facts = _den(setup, facts)
     facts = replace(facts, cut_short=facts.cut_short or share.was_cut_short)
-    probabilities, areas = columns.pop("probability"), summaries.relative_areas
+    summaries, augmented = Summaries(model, *map(np.concatenate, posterior[:2])), model.augmented
+    own = pd.DataFrame(columns, np.flatnonzero(model.visible)).reindex(range(len(model.visible)))
+    probabilities, areas = own.pop("probability").to_numpy(), summaries.relative_areas
     weights = probabilities if method == "bden" else areas / max(areas.max(), INPUT_RULES.den_area)
-    seen, augmented = identifiability(model, best, weights), model.augmented
+    seen = Identifiability(model, linear)
     states = pd.DataFrame(
         {"stateId": augmented.states, "probability": probabilities, "area": areas * augmented.sizes}
         | {"visible": model.visible, "group": seen.groups, "relative_area": areas}
-        | {"detection_limit": seen.detection_limits, **columns}
-    )
+        | {"detection_limit": seen.detection_limits, "natural_area": augmented.natural}
+    ).join(own.fillna({"conditions": ""}))
+    states["status"] = statuses(states, facts)
     finding = judge_inputs(_likeliest_first(states), facts)
-    return Answer(summaries, states, weights, seen.suggestions, posterior, facts, finding)
+    return Answer(summaries, states, weights, seen, _dataset(model, *posterior), facts, finding)
 
 
 def _likeliest_first(states: pd.DataFrame) -> pd.DataFrame:
     return states.sort_values(["probability", "relative_area"], ascending=False, ignore_index=True)
 
 
-def analyse(search: InputSearch, method: str, context: Context) -> Inputs:
-    problem, before = search.problem, search.setup.starts[0]
-    with _naming(problem):
-        answer = infer(search, method, context)
-        summaries, simulated = answer.summaries, answer.summaries.simulate()
-        return Inputs(
-            problems={"original": problem, "augmented": summaries.model.augmented.problem},
-            states=_likeliest_first(answer.states),
-            inputs=summaries.inputs(),
-            interactions=summaries.interactions(simulated, answer.weights, problem.system),
-            fit=summaries.fit(simulated, before),
-            trajectories=summaries.trajectories(simulated, before),
-            suggestions=answer.suggestions,
-            posterior=answer.posterior,
-            facts=answer.facts,
-            findings=[answer.finding],
-        )
+# The draws of the parameters, the knots and the rest; the linearisation at the best fit; columns
+# for the visible states; and the facts.
+_Fitted = tuple[
+    tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]],
+    Linearisation,
+    dict[str, np.ndarray],
+    InputFacts,
+]
 
 
-# The draws, the best point, columns for the table of states, the posterior, and the facts.
-Fitted = tuple[Summaries, np.ndarray, dict[str, np.ndarray], xr.Dataset, InputFacts]
-
-
-def _bden(search: InputSearch, facts: InputFacts, context: Context, effort: Effort) -> Fitted:
-    model = search.setup.model.value
-    plan = sample(search.setup.model, search.modes, effort, context.seed)
-    draws, diagnostics = context.run("Sampling", plan, 10 * effort.chains)
+def _bden(setup: Setup, facts: InputFacts, context: Context, effort: Effort) -> _Fitted:
+    found = run_bden(setup.model, setup.starts, context, effort)
+    chains, diagnostics = found.sample.chains, found.sample.diagnostics
+    is_free = not np.isnan(diagnostics.parameter_ess)
     facts = replace(
         facts,
-        converged=diagnostics.converged,
-        chains=len(draws.active),
-        sweeps=diagnostics.sweeps,
+        converged=found.sample.converged,
+        chains=len(chains),
+        sweeps=len(chains[0]),
         wanted_ess=effort.effective_samples,
-        any_input=float(draws.active.any(axis=2).mean()),
+        any_input=float(np.mean(found.n_on > 0)),
+        is_full=bool(np.mean(found.n_on == MOST_INPUTS) > INPUT_RULES.likely),
+        tether=found.tether,
+        parameter_ess=diagnostics.parameter_ess if is_free else None,
+        parameter_rhat=min(diagnostics.parameter_rhat, 1e9) if is_free else None,
     )
-    summaries = summarise(model, draws)
-    columns = {
-        "probability": draws.active.mean(axis=(0, 1)),
-        "probability_narrow": slab_probabilities(model, draws, 1 / INPUT_RULES.slab_factor),
-        "probability_wide": slab_probabilities(model, draws, INPUT_RULES.slab_factor),
-        "probability_error": diagnostics.error,
-        "ess": diagnostics.ess,
-        "rhat": diagnostics.rhat,
-    }
-    posterior = _dataset(model, draws.parameters, draws.knots)
-    by_state = ("chain", "draw", "state")
-    posterior = posterior.assign(
-        active=(by_state, draws.active.astype("int8")), tau2=(by_state, draws.tau2),
-        lambda1=(by_state, draws.lambda1), lambda2=(("chain", "draw"), draws.lambda2),
-    )  # fmt: skip
-    columns = {name: summaries.per_state(values) for name, values in columns.items()}
-    return summaries, search.modes[0].anchor.x, columns, posterior, facts
+    draws = (found.parameters, found.knots, found.hyperparameters)
+    return draws, found.best.linear, found.columns, facts
 
 
-def summarise(model: InputModel, draws: Draws) -> Summaries:
-    return Summaries(model, np.concatenate(draws.parameters), np.concatenate(draws.knots))
-
-
-def _den(setup: Setup, facts: InputFacts) -> Fitted:
-    model = setup.model.value
-    fit = fit_den(model, setup.starts)
-    parameters, knots = fit.x[model.parameters][None], fit.x[model.knots][None]
+def _den(setup: Setup, facts: InputFacts) -> _Fitted:
+    fit = fit_den(setup.model.value, setup.starts)
+    place, (alpha1, alpha2) = fit.linear.place, fit.alphas
     return (
-        Summaries(model, parameters, knots),
-        fit.x,
-        {"probability": np.full(len(model.visible), np.nan)},
-        _dataset(model, parameters[None], knots[None]),
-        replace(facts, alpha1=fit.alpha1, alpha2=fit.alpha2),
+        (place.parameters[None, None], place.knots[None, None], {}),
+        fit.linear,
+        {"probability": np.full(len(place.knots), np.nan)},
+        replace(facts, alpha1=alpha1, alpha2=alpha2),
     )
 
 
-def _dataset(model: InputModel, parameters: np.ndarray, knots: np.ndarray) -> xr.Dataset:
+def _dataset(
+    model: InputModel, parameters: np.ndarray, knots: np.ndarray, others: dict[str, np.ndarray]
+) -> xr.Dataset:
     """Inputs at the knots in their states' units, and parameters on the linear scale."""
     augmented, space = model.augmented, Space([model.space.parameters[i] for i in model.parameters])
-    coordinates = {
-        "chain": np.arange(len(knots)),
-        "draw": np.arange(knots.shape[1]),
-        "state": model.states,
-    }
-    coordinates |= {"condition": augmented.conditions, "knot": augmented.spline.knots}
-    inputs = knots * augmented.scales[model.visible, None, None]
+    dimensions = ("chain", "draw", "state", "condition", "knot")
+    values = (
+        *map(np.arange, knots.shape[:2]),
+        model.states,
+        augmented.conditions,
+        augmented.spline.knots,
+    )
+    arrays = {"input": knots * augmented.scales[model.visible, None, None]} | others
     dataset = xr.Dataset(
-        {"input": (("chain", "draw", "state", "condition", "knot"), inputs)}, coordinates
+        {name: (dimensions[: own.ndim], own) for name, own in arrays.items()},
+        dict(zip(dimensions, values, strict=True)),
     )
     if len(space):
-        dataset = dataset.assign(
-            parameter=(("chain", "draw", "parameterId"), space.linear(parameters))
-        )
-        dataset = dataset.assign_coords(parameterId=space.ids)
+        linear = (("chain", "draw", "parameterId"), space.linear(parameters))
+        dataset = dataset.assign(parameter=linear).assign_coords(parameterId=space.ids)
     return dataset

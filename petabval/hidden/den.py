@@ -4,134 +4,131 @@ It minimises chi^2 / 2 + alpha1 |u| + alpha2 u^2, integrated over time, where u 
 units of its state's size per duration.
 """
 
-import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from petabval.fitting import Goal, Objective, Point, descend
-from petabval.hidden.posterior import InputModel
-from petabval.simulate import Accuracy, SimulationError
+from petabval.hidden.arrow import Arrow, Blocks
+from petabval.hidden.linear import Linearisation
+from petabval.hidden.model import InputModel, Place, Simulation
+from petabval.runtime import out_of_time
+from petabval.simulate import Accuracy
 
 _ROUNDING = 1e-3  # of the cusp of |u|
 _FOLDS = 4
 _FIRST_ALPHAS = (10.0, 0.1)
 _ALPHA1 = np.geomspace(300, 0.1, 8)
 _RIDGE_SHARES = (0.01, 0.3)  # alpha2 / alpha1
+_STEPS = 20
+_SETTLED = 0.05
+_REACH = 0.5  # of a step, in decades
+
+Alphas = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class DenFit:
-    x: np.ndarray
-    alpha1: float
-    alpha2: float
+    linear: Linearisation  # at the fit
+    alphas: Alphas
+    value: float
 
 
-class _Penalised(Objective):
-    def __init__(self, model: InputModel, held: np.ndarray, alpha1: float, alpha2: float) -> None:
-        free = model.mask(tuple(range(len(model.states)))) & ~held
-        super().__init__(model.simulator, free=free, predictor=model.predictor)
-        self.knots, self.alphas = model.knots.ravel(), (alpha1, alpha2)
-        self.at = np.cumsum(self.free)[self.knots] - 1
-        spline = model.augmented.spline
-        # Each knot stands for the time up to half-way to its neighbours.
-        spans = np.convolve(np.diff(spline.knots), [0.5, 0.5]) / spline.duration
-        self.spans = np.resize(spans, len(self.knots))
-
-    def stiffness(self, u: np.ndarray, alpha1: float, alpha2: float) -> np.ndarray:
-        """The curvature of the parabola that touches the penalty from above at u."""
-        return self.spans * (alpha1 / np.hypot(u, _ROUNDING) + 2 * alpha2)
-
-    def penalty(self, x: np.ndarray) -> float:
-        u, (alpha1, alpha2) = x[self.knots], self.alphas
-        return super().penalty(x) + float(
-            self.spans @ (alpha1 * np.hypot(u, _ROUNDING) + alpha2 * u**2)
-        )
-
-    def penalty_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gradient, hessian = super().penalty_terms(x)
-        stiffness = self.stiffness(x[self.knots], *self.alphas)
-        gradient[self.at] += stiffness * x[self.knots]
-        hessian[self.at, self.at] += stiffness
-        return gradient, hessian
-
-
-def fit_den(model: InputModel, starts: list[np.ndarray]) -> DenFit:
+def fit_den(model: InputModel, starts: Sequence[Place]) -> DenFit:
     """A first fit gives the linearisation on which the alphas are cross-validated.
 
     `starts` have no inputs, and the first gives the noise levels.
     """
-    accuracy = model.fitting_accuracy
-    goal = Goal(0.05, accuracy, accuracy, 25, begin_roughly=False)
-    held = model.noise_parameters
+    firsts = [_descend(model, model.simulate(starts[0], model.fitting_accuracy), _FIRST_ALPHAS)]
+    is_noise = firsts[0].linear.is_noise
+    for start in starts[1:]:
+        place = Place(np.where(is_noise, starts[0].parameters, start.parameters), start.knots)
+        other = model.simulate(place, model.fitting_accuracy, tolerant=True)
+        if np.isfinite(other.y).all():
+            firsts.append(_descend(model, other, _FIRST_ALPHAS))
+    linear = min(firsts, key=lambda fit: fit.value).linear
+    alphas = _cross_validate(model, linear)
+    return _descend(model, model.simulate(linear.place, model.fitting_accuracy), alphas)
 
-    def fit(x: np.ndarray, *, choose: bool) -> tuple[Point, tuple[float, float]]:
-        alphas, guess = _FIRST_ALPHAS, x
-        with contextlib.suppress(SimulationError, np.linalg.LinAlgError):
-            alphas, guess = _cross_validate(
-                model, _Penalised(model, held, *alphas), x, choose=choose
-            )
-        objective = _Penalised(model, held, *alphas)
-        begin = min(
-            (guess, x + 0.1 * (guess - x), x), key=lambda v: objective.evaluate(v, accuracy).value
+
+def _spans(model: InputModel) -> np.ndarray:
+    """Each knot stands for the time up to half-way to its neighbours."""
+    spline = model.augmented.spline
+    gaps = np.diff(spline.knots) / spline.duration
+    return np.convolve(gaps, [0.5, 0.5]) if len(gaps) else np.ones(1)
+
+
+def _value(model: InputModel, simulation: Simulation, alphas: Alphas) -> float:
+    place = simulation.place
+    penalty = alphas[0] * np.hypot(place.knots, _ROUNDING) + alphas[1] * place.knots**2
+    loglik = model.logliks(simulation, model.design.noise).sum()
+    return float((penalty @ _spans(model)).sum() - loglik - model.log_prior(place.parameters))
+
+
+def _descend(model: InputModel, here: Simulation, alphas: Alphas) -> DenFit:
+    value, every, gain = _value(model, here, alphas), tuple(range(len(model.states))), np.inf
+    for done in range(_STEPS + 1):
+        linear = Linearisation.at(model, here, every, Accuracy.PROBE, robust=False)
+        if gain < _SETTLED or done == _STEPS or out_of_time():
+            break
+        blocks = _blocks(model, linear, np.ones(len(linear.residuals)))
+        knots = here.place.knots if done else np.ones(model.shape)
+        goal, gain = _solve(model, linear, blocks, alphas, knots, 10 if done else 40), 0.0
+        for fraction in 0.4 ** np.arange(8):
+            place = here.place.towards(goal, fraction)
+            trial = model.simulate(place, model.fitting_accuracy, tolerant=True)
+            if (lower := _value(model, trial, alphas)) < value:
+                here, value, gain = trial, lower, value - lower
+                break
+        if not gain:
+            break
+    return DenFit(linear, alphas, value)
+
+
+def _blocks(model: InputModel, linear: Linearisation, is_used: np.ndarray) -> Blocks:
+    """Of the knots, and of the parameters' shifts. Noise that was fitted too would go to zero."""
+    by_parameters = linear.by_parameters * ~linear.is_noise * is_used[:, None]
+    by_knots = linear.by_knots.reshape(len(is_used), -1) * is_used[:, None]
+    data = Blocks.of(by_parameters, by_knots, linear.target, linear.rows)
+    damping = linear.prior_curvature + (_REACH * model.decades(linear.place.parameters)) ** -2
+    return data._replace(
+        shared=data.shared + np.diag(damping),
+        shared_gradient=data.shared_gradient - linear.prior_slope * ~linear.is_noise,
+    )
+
+
+def _solve(
+    model: InputModel,
+    linear: Linearisation,
+    blocks: Blocks,
+    alphas: Alphas,
+    knots: np.ndarray,
+    rounds: int,
+) -> Place:
+    """The linear model's fit. Each round takes the parabola that touches the penalty from above."""
+    n_states, n_conditions, n_knots = model.shape
+    for _ in range(rounds):
+        stiffness = _spans(model) * (alphas[0] / np.hypot(knots, _ROUNDING) + 2 * alphas[1])
+        diagonals = stiffness.swapaxes(0, 1).reshape(n_conditions, -1, 1) * np.eye(
+            n_states * n_knots
         )
-        return descend(objective, begin, goal)[0], alphas
-
-    firsts = [fit(np.where(held, starts[0], x), choose=False)[0] for x in starts]
-    point, alphas = fit(min(firsts, key=lambda p: p.value).x, choose=True)
-    return DenFit(point.x, *alphas)
+        shifts, own = Arrow(blocks._replace(own=blocks.own + diagonals)).colour(0.0, 0.0)
+        knots = own.reshape(n_conditions, n_states, n_knots).swapaxes(0, 1)
+    return model.bounded(Place(linear.place.parameters + shifts, knots))
 
 
-def _cross_validate(
-    model: InputModel, objective: _Penalised, x: np.ndarray, *, choose: bool
-) -> tuple[tuple[float, float], np.ndarray]:
-    """The sparsest alphas within one standard error of the best, and the linear model's fit."""
-    point = objective.evaluate(x, model.accuracy, profile=False)
-    if point.y is None or point.sigma is None:
-        raise SimulationError("the model cannot be simulated")
-    jacobian, _ = objective.standardised_jacobians(point, Accuracy.PROBE)
-    jacobian *= objective.noise.residual_slopes(point.y, point.sigma)[:, None]
-    residuals = objective.noise.residuals(objective.data, point.y, point.sigma)
-    target = residuals + jacobian[:, objective.at] @ x[objective.knots]
-    base = (0.5 * model.space.decade(x))[objective.free] ** -2
-
-    def solve(
-        rows: np.ndarray, alphas: tuple[float, float], u: np.ndarray, rounds: int
-    ) -> np.ndarray:
-        precision = base.copy()
-        for _ in range(rounds):
-            precision[objective.at] = objective.stiffness(u, *alphas)
-            solution = _ridge(jacobian[rows], target[rows], precision)
-            u = solution[objective.at]
-        return solution
-
-    alphas, ones = objective.alphas, np.ones(len(objective.knots))
-    if choose:
-        # Interleaved in time, since a spline cannot be asked to extrapolate.
-        design = model.simulator.design
-        fold = (
-            design.rows["time"].groupby(design.series).rank(method="dense").to_numpy(int)
-            + design.series
-        ) % _FOLDS
-        grid = [(float(a), float(a * share)) for a in _ALPHA1 for share in _RIDGE_SHARES]
-        errors = np.zeros((len(grid), len(target)))
-        for test in (fold == k for k in np.unique(fold)):
-            for i, option in enumerate(grid):
-                errors[i, test] = (
-                    target[test] - jacobian[test] @ solve(~test, option, ones, 10)
-                ) ** 2
-        best = errors[np.argmin(errors.sum(axis=1))]
-        alphas = grid[
-            int(np.argmax(errors.mean(axis=1) <= best.mean() + best.std() / np.sqrt(len(best))))
-        ]
-    guess = model.restrict(x, ())
-    guess[objective.free] += solve(np.ones(len(target), dtype=bool), alphas, ones, 40)
-    return alphas, np.clip(guess, model.prior.lower, model.prior.upper)
-
-
-def _ridge(jacobian: np.ndarray, target: np.ndarray, precision: np.ndarray) -> np.ndarray:
-    """Solved over the rows or over the unknowns, whichever are fewer."""
-    if len(target) < len(precision):
-        spread = jacobian / precision
-        return np.linalg.solve(spread @ jacobian.T + np.eye(len(target)), target) @ spread
-    return np.linalg.solve(jacobian.T @ jacobian + np.diag(precision), target @ jacobian)
+def _cross_validate(model: InputModel, linear: Linearisation) -> Alphas:
+    """The sparsest alphas within one standard error of the best, in the linear model."""
+    design, n = model.design, len(model.design.rows)
+    # Interleaved in time, since a spline cannot be asked to extrapolate.
+    ranks = design.rows["time"].groupby(design.series).rank(method="dense").to_numpy(int)
+    folds = (ranks + design.series) % _FOLDS
+    grid = [(float(a), float(a * share)) for a in _ALPHA1 for share in _RIDGE_SHARES]
+    errors = np.zeros((len(grid), n))
+    for test in (np.flatnonzero(folds == k) for k in np.unique(folds)):
+        blocks = _blocks(model, linear, ~np.isin(np.arange(len(linear.residuals)), test))
+        for i, alphas in enumerate(grid):
+            fitted = _solve(model, linear, blocks, alphas, np.ones(model.shape), 10)
+            errors[i, test] = (linear.residuals - linear.change(fitted))[test] ** 2
+    best = errors[np.argmin(errors.sum(axis=1))]
+    return grid[int(np.argmax(errors.mean(axis=1) <= best.mean() + best.std() / np.sqrt(n)))]

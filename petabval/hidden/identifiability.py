@@ -1,120 +1,99 @@
 """Which inputs the data can see, which they can tell apart, and what else to measure.
 
-All of it is linear algebra on the sensitivities at the best fit.
+All of it is linear algebra at the best fit, on inputs that are alike in all conditions.
 """
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from petabval.fitting import Nuisance, Objective
-from petabval.hidden.posterior import InputModel
-from petabval.hidden.prior import chain_precision
+from petabval.fitting import Nuisance
+from petabval.hidden.linear import Linearisation
+from petabval.hidden.model import InputModel
 from petabval.hidden.rules import INPUT_RULES
+from petabval.hidden.spline import by_steps
 from petabval.simulate import Accuracy, SimulationError, Trajectories
 
 _NEW_NOISE = 0.05  # of a suggested measurement, as a share of its state's size
 
 
-@dataclass(frozen=True)
 class Identifiability:
-    detection_limits: np.ndarray  # the least area, over the state's size, that shows at 3 sigma
-    groups: np.ndarray
-    suggestions: pd.DataFrame
+    def __init__(self, model: InputModel, linear: Linearisation) -> None:
+        """The linearisation is in every visible state."""
+        self._model, self._place, n_states = model, linear.place, len(model.visible)
+        prior_sd = model.plain.prior.sd[model.parameters]
+        self._reach = np.minimum(prior_sd, model.decades(linear.place.parameters))
+        self._nuisance = linear.by_parameters * self._reach
+        by_knots = np.zeros((len(linear.by_knots), n_states, model.shape[2]))
+        by_knots[:, model.visible] = linear.by_knots
+        self._effects = _effects(by_knots)
+        self._seen = list(map(Nuisance(self._nuisance).beyond, self._effects))
+        with np.errstate(divide="ignore"):  # the least area, over the state's size, that shows
+            self.detection_limits = INPUT_RULES.detection_sigmas / np.linalg.norm(
+                self._seen, axis=(1, 2)
+            )
+        is_hopeful = self.detection_limits < INPUT_RULES.mimic_hopeless * model.augmented.natural
+        self._mimics = np.zeros((n_states, n_states), dtype=bool)
+        for i, j in combinations(np.flatnonzero(is_hopeful), 2):
+            self._mimics[i, j] = _can_mimic(self._seen[i], self._seen[j])
+        self.groups = connected_components(self._mimics, directed=False)[1] + 1
 
-
-def identifiability(model: InputModel, x: np.ndarray, probabilities: np.ndarray) -> Identifiability:
-    """`probabilities` are those of all the states with an input, and NaN where there is none."""
-    augmented, knots = model.augmented, model.all_knots
-    free = model.plain.free.copy()
-    free[knots] = True
-    of_y, of_states = _sensitivities(model, x, free)
-    columns = np.cumsum(free) - 1
-    # Columns for standard normal steps, scaled so that an input's mean size is about 1.
-    shape = np.linalg.cholesky(np.linalg.inv(chain_precision(*knots.shape[:0:-1]))) / np.sqrt(
-        knots.shape[2] / 2
-    )
-    reach = np.minimum(model.prior.sd, model.space.decade(x))[model.parameters]
-    effects = [of_y[:, columns[own.ravel()]] @ shape for own in knots]
-    nuisance = of_y[:, columns[model.parameters]] * reach
-    seen = list(map(Nuisance(nuisance).beyond, effects))
-    with np.errstate(divide="ignore"):
-        limits = INPUT_RULES.detection_sigmas / np.array(
-            [np.linalg.norm(effect) for effect in seen]
-        )
-    mimics = np.zeros((len(knots), len(knots)), dtype=bool)
-    for i, j in combinations(np.flatnonzero(limits < INPUT_RULES.mimic_hopeless), 2):
-        mimics[i, j] = _can_mimic(seen[i], seen[j])
-    groups = connected_components(mimics, directed=False)[1] + 1
-
-    weights = np.sqrt(np.maximum(np.nan_to_num(probabilities, nan=0), 0.5 / len(knots)))
-    known = np.hstack([*(w * effect for w, effect in zip(weights, effects, strict=True)), nuisance])
-    _, singular, axes = np.linalg.svd(known, full_matrices=False)
-    rows = []
-    for state, size in zip(augmented.states, augmented.sizes, strict=True):
-        new = of_states[:, model.simulator.system.states.index(state)] / (_NEW_NOISE * size)
-        added = [new[:, columns[own.ravel()]] @ shape for own in knots]
-        stacked = np.hstack(
-            [
-                *(w * a for w, a in zip(weights, added, strict=True)),
-                new[:, columns[model.parameters]] * reach,
+    def suggestions(self, probabilities: np.ndarray) -> pd.DataFrame:
+        """`probabilities` are those of an input on each state, and NaN where it is invisible."""
+        model, names = self._model, self._model.augmented.states
+        chances = np.maximum(np.nan_to_num(probabilities, nan=0), 0.5 / len(names))
+        weights, size = np.sqrt(chances)[:, None, None], len(model.parameters)
+        known = np.hstack([*(weights * self._effects), self._nuisance])
+        precision = np.eye(known.shape[1]) + known.T @ known
+        rows, before = [], np.linalg.slogdet(precision)[1]
+        for name, new in zip(names, self._of_states(), strict=True):
+            added = _effects(new[:, size:].reshape(len(new), len(names), -1))
+            stacked = np.hstack([*(weights * added), new[:, :size] * self._reach])
+            after = np.linalg.slogdet(precision + stacked.T @ stacked)[1]
+            parted = [
+                (i, j)
+                for i, j in np.argwhere(self._mimics)
+                if not _can_mimic(*(np.vstack([self._seen[k], added[k]]) for k in (i, j)))
             ]
+            shown = [i for i in np.flatnonzero(~model.visible) if np.linalg.norm(added[i]) > 3]
+            doubts = [min(chances[[i, j]]) for i, j in parted if chances[i] + chances[j] > 0.5]
+            rows.append(
+                {
+                    "stateId": name,
+                    "information": (after - before) / np.log(4),
+                    "separates": "; ".join(f"{names[i]} from {names[j]}" for i, j in parted),
+                    "reveals": "; ".join(names[i] for i in shown),
+                    "doubt": sum(doubts),
+                }
+            )
+        order = ["doubt", "information"]
+        table = pd.DataFrame(rows).sort_values(order, ascending=False, ignore_index=True)
+        return table.drop(columns="doubt")
+
+    def _of_states(self) -> np.ndarray:
+        """For each state, its Jacobian at some of the knots, in the noise of a new measurement."""
+        model, augmented, spline = self._model, self._model.augmented, self._model.augmented.spline
+        times = (
+            spline.knots[1 :: 1 + len(spline.knots) // 7] if model.shape[2] > 1 else [spline.end]
         )
-        # What the new rows say of the inputs, beyond what the data already do.
-        explained = (stacked @ axes.T) * singular / np.hypot(1, singular)
-        spread = np.linalg.eigvalsh(stacked @ stacked.T - explained @ explained.T)
-        parted = [
-            (i, j)
-            for i, j in zip(*np.nonzero(mimics), strict=True)
-            if not _can_mimic(*(np.vstack([seen[k], added[k]]) for k in (i, j)))
-        ]
-        shown = [i for i in np.flatnonzero(~model.visible) if np.linalg.norm(added[i]) > 3]
-        rows.append(
-            {"stateId": state, "information": 0.5 * np.log2(1 + np.maximum(spread, 0)).sum()}
-            | {
-                "separates": "; ".join(
-                    f"{augmented.states[i]} from {augmented.states[j]}" for i, j in parted
-                )
-            }
-            | {"reveals": "; ".join(augmented.states[i] for i in shown)}
-            | {
-                "doubt": sum(
-                    min(weights[i], weights[j]) ** 2
-                    for i, j in parted
-                    if weights[i] ** 2 + weights[j] ** 2 > 0.5
-                )
-            }
-        )
-    table = pd.DataFrame(rows).sort_values(
-        ["doubt", "information"], ascending=False, ignore_index=True
-    )
-    return Identifiability(limits, groups, table.drop(columns="doubt"))
+        predictor = Trajectories(model.simulator, np.array(times)).predictor
+        free, x = model.plain.free.copy(), model.vector(self._place.parameters)
+        free[model.all_knots] = True
+        solution = model.solve(self._place, predictor, model.fitting_accuracy)
+        try:
+            slopes = predictor.with_sensitivities(solution, x, free, Accuracy.PROBE).d_outputs
+        except SimulationError:
+            slopes = predictor.with_sensitivities(solution, x, free, Accuracy.FINE).d_outputs
+        assert slopes is not None
+        own = [model.simulator.system.states.index(name) for name in augmented.states]
+        return slopes[:, own].swapaxes(0, 1) / (_NEW_NOISE * augmented.sizes[:, None, None])
 
 
-def _sensitivities(
-    model: InputModel, x: np.ndarray, free: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Of the standardised measurements, and of all states at the knots as (row, state, column)."""
-    objective = Objective(model.simulator, free=free, predictor=model.predictor, analytic=False)
-    point, spline = objective.evaluate(x, model.accuracy, profile=False), model.augmented.spline
-    predictor = Trajectories(
-        model.simulator, spline.knots[1 :: 1 + len(spline.knots) // 7]
-    ).predictor
-
-    def at(accuracy: Accuracy) -> tuple[np.ndarray, np.ndarray]:
-        solution = predictor.solve(x, accuracy)
-        of_states = predictor.with_sensitivities(solution, x, free, accuracy).d_outputs
-        assert of_states is not None
-        of_y, _ = objective.standardised_jacobians(point, accuracy)
-        return np.sqrt(objective.information(x)[0])[:, None] * of_y, of_states
-
-    try:
-        return at(Accuracy.PROBE)
-    except SimulationError:
-        return at(Accuracy.FINE)
+def _effects(by_knots: np.ndarray) -> np.ndarray:
+    """By state, row and standard normal step, scaled so that an input's mean size is about 1."""
+    return by_steps(by_knots).swapaxes(0, 1) / np.sqrt(by_knots.shape[2] / 2)
 
 
 def _can_mimic(a: np.ndarray, b: np.ndarray) -> bool:

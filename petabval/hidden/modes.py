@@ -1,184 +1,233 @@
-"""Find the sets of states that could explain the data, and linearise at the best fit of each."""
+"""The best fit under one set of inputs: its parameters, knots, noise, patterns and variances."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from petabval.fitting import Goal, descend
-from petabval.hidden.anchor import Anchor, solve_lower
-from petabval.hidden.floors import NOISE_POWER
-from petabval.hidden.posterior import Active, Hyper, InputModel, InputObjective
-from petabval.runtime import Plan, Shared, out_of_time
-from petabval.simulate import SimulationError
+from petabval.fitting import on_bound
+from petabval.hidden.linear import Gaussian, Linearisation
+from petabval.hidden.model import InputModel, Place, Simulation
+from petabval.hidden.prior import Switched, with_input
+from petabval.hidden.rules import INPUT_RULES
+from petabval.runtime import Shared, out_of_time
+from petabval.simulate import Accuracy, SimulationError, work_done
 
-_TAU2_GRID = np.geomspace(1e-3, 1e2, 8)
-_LAMBDA2 = 0.01
-_RELEVANT = 15.0  # in log posterior mass below the best
-_MAX_ACTIVE = 8
-_QUIETER = 0.15
+_ROUNDS = 25
+_GROSS = 2.0  # root mean square of the residuals, beyond which the Student-t would give them up
+_FALLING = 0.98
+_SETTLED, _SETBACK = 0.15, 1.0  # in log mass
+_SLACK = 4.0  # the log-likelihood that a step may lose to curvature, and the next win back
+_LEVERAGE_DRAWS = 16
+_BOUND_ROUNDS = 5
+_TUNED = (("coarse", "fine"), ("coarse", "pattern", "fine"), ("coarse",))  # in turn
 
 
 @dataclass(frozen=True)
 class Mode:
-    anchor: Anchor
+    inputs: Switched
+    linear: Linearisation
+    leverage: np.ndarray
+    is_held: np.ndarray  # of each parameter: whether it is on a bound, where it stays
+    decades: np.ndarray
     log_mass: float
+    work: float = 0.0  # that its fit took, in seconds of the solver's
 
-    @property
-    def active(self) -> Active:
-        return self.anchor.hyper.active
+    def gaussian(self, model: InputModel, inputs: Switched, tether: np.ndarray | float) -> Gaussian:
+        """`tether` is the prior SD of the parameters around this mode's, in decades."""
+        return Gaussian(model, self.linear, inputs, self.widths(tether))
+
+    def widths(self, tether: np.ndarray | float) -> np.ndarray:
+        return tether * self.decades * ~self.is_held
+
+    def charge(self, model: InputModel, tether: np.ndarray) -> float:
+        """What its held parameters would cost were they free. A bound must earn a mode nothing."""
+        free = Gaussian(model, self.linear, self.inputs, tether * self.decades)
+        return free.log_det - self.gaussian(model, self.inputs, tether).log_det
+
+    def mass(self, model: InputModel, inputs: Switched, tether: np.ndarray | float) -> float:
+        """The log posterior density of these inputs, were the model linear."""
+        if (prior := model.prior.log_density(inputs)) == -np.inf:
+            return prior
+        try:
+            return prior + self.gaussian(model, inputs, tether).log_evidence
+        except SimulationError:
+            return -np.inf
 
 
-def find_modes(
-    shared: Shared[InputModel], starts: list[np.ndarray], width: int
-) -> Plan[list[Mode]]:
-    """A greedy search, in which the linear model proposes `width` sets at a time for a real fit.
+def fit_mode(
+    shared: Shared[InputModel], start: Place, inputs: Switched, work: float
+) -> Mode | None:
+    """Gauss-Newton steps, between which the noise and the variances follow.
 
-    `starts` are parameter values without inputs, the best fit first. Returns the modes, best first.
+    The steps seek the peak of the density, and can find one that is too narrow to hold any mass.
+    So where the mass falls, the fit goes back, and gives the parameters less room.
     """
-    model = shared.value
-    nothing = Hyper((), np.full(len(model.states), model.net.median_tau2), _LAMBDA2)
-    (empty,) = yield [partial(fit_mode, shared, starts[0], nothing)]
-    if empty is None:
-        raise SimulationError("the fitted model has no usable sensitivities")
-    modes, tried, parent = [empty], {empty.active}, None
-    while modes[0] is not parent and len(modes[0].active) < _MAX_ACTIVE:
-        parent = modes[0]
-        proposals = _promising(model, parent, tried, width)
-        tried |= {hyper.active for hyper in proposals}
-        attempts = _attempts(model, parent, proposals, starts, width)
-        results = yield [partial(fit_mode, shared, x, hyper) for x, hyper in attempts]
-        for mode in filter(None, results):
-            same = (m for m in modes if m.active == mode.active)
-            if all(_are_apart(model, m.anchor.x, mode.anchor.x) for m in same):
-                modes.append(mode)
-        modes.sort(key=lambda mode: -mode.log_mass)
-        if out_of_time():
-            break
-    single = next((m for m in modes if len(m.active) == 1), None)
-    relevant = [m for m in modes[: 2 * width] if m.log_mass > modes[0].log_mass - _RELEVANT]
-    return [m for m in modes if any(m is kept for kept in (empty, single, *relevant))]
-
-
-def _attempts(
-    model: InputModel, parent: Mode, proposals: list[Hyper], starts: list[np.ndarray], width: int
-) -> list[tuple[np.ndarray, Hyper]]:
-    """Where to start the fit of each proposal. One set of states may have distant optima."""
-    x, leading = parent.anchor.x, proposals[: (width + 1) // 2]
-    attempts = [(x, hyper) for hyper in proposals]
-    # An input can stand in for a whole reaction, at other parameter values.
-    others = [s for s in (starts[:1] if parent.active else starts[1:]) if _are_apart(model, s, x)]
-    attempts += [(start, hyper) for start in others for hyper in leading]
-    # Noise that has swallowed a misfit is an optimum too, which small inputs do not leave.
-    if not parent.active and (noise := model.noise_parameters).any():
-        quiet = _rescaled(model, x, noise, _QUIETER)
-        attempts += [(quiet, replace(h, tau2=np.maximum(h.tau2, 1.0))) for h in leading]
-    return attempts
-
-
-def _are_apart(model: InputModel, a: np.ndarray, b: np.ndarray) -> bool:
-    return bool((np.abs(a - b) > 0.4 * model.space.decade(a))[model.parameters].any())
-
-
-def _rescaled(
-    model: InputModel, x: np.ndarray, which: np.ndarray, factors: np.ndarray | float
-) -> np.ndarray:
-    values = model.space.linear(x)
-    values[which] *= factors
-    scaled = np.clip(model.space.scaled(values), model.prior.lower, model.prior.upper)
-    return np.where(which, scaled, x)
-
-
-def _promising(model: InputModel, mode: Mode, tried: set[Active], width: int) -> list[Hyper]:
-    """One state more or fewer."""
-    anchor, scored = mode.anchor, []
-    for state in range(len(model.states)):
-        active = tuple(sorted(set(mode.active) ^ {state}))
-        if active not in tried:
-            hyper = _tune(
-                model,
-                anchor,
-                replace(anchor.hyper, active=active),
-                [state] if state in active else [],
-            )
-            scored.append((anchor.surrogate(model, hyper), hyper))
-    scored.sort(key=lambda pair: -pair[0])
-    # Where the linear model sees no case for more inputs, the sampler's own moves will do.
-    floor = anchor.surrogate(model, anchor.hyper) - (3 if mode.active else 6)
-    return [
-        hyper
-        for rank, (value, hyper) in enumerate(scored[:width])
-        if value > floor or (rank < 2 and not mode.active)
-    ]
-
-
-def _tune(model: InputModel, anchor: Anchor, hyper: Hyper, states: list[int]) -> Hyper:
-    """Choose each state's tau^2 by the linear model's evidence, on a grid and then more finely."""
-    for state in states:
-
-        def options(values: np.ndarray, hyper: Hyper = hyper, state: int = state) -> list[Hyper]:
-            return [
-                replace(hyper, tau2=np.where(np.arange(len(hyper.tau2)) == state, v, hyper.tau2))
-                for v in values
-            ]
-
-        coarse = max(options(_TAU2_GRID), key=partial(anchor.surrogate, model))
-        hyper = max(
-            options(coarse.tau2[state] * np.array([0.55, 1, 1.8])),
-            key=partial(anchor.surrogate, model),
-        )
-    return hyper
-
-
-def fit_mode(shared: Shared[InputModel], start: np.ndarray, hyper: Hyper) -> Mode | None:
-    """Alternate between the best fit, and the noise and step variances that suit it."""
-    model = shared.value
-    if hyper.active and out_of_time():
-        return None
-    accuracy = model.fitting_accuracy
-    goal = Goal(0.1, accuracy, accuracy, 25, begin_roughly=False)
-    held = model.noise_parameters
+    model, began = shared.value, work_done()
+    best: tuple[Mode, Simulation] | None = None
+    leverage, radius, stale, previous = np.zeros(len(model.design.rows)), 0.5, 0, np.inf
     try:
-        x = descend(
-            InputObjective(model, hyper, held, robust=False),
-            model.restrict(start, hyper.active),
-            goal,
-        )[0].x
-        for _ in range(4):
-            anchor = Anchor.at(model, x, hyper, every_state=False)
-            tuned = _tune(model, anchor, hyper, list(hyper.active))
-            noisy = _update_noise(model, anchor, held)
-            settled = np.abs(np.log(tuned.tau2 / hyper.tau2)).max(initial=0) < 0.7 and np.allclose(
-                noisy, x, atol=0.03 * model.space.decade(x)
+        simulation = _begin(model, start)
+        for done in range(_ROUNDS):
+            is_last = (
+                done == _ROUNDS - 1
+                or out_of_time()
+                or (work_done() - began > 1e6 * work and done > 2)
             )
-            hyper = tuned
-            x = descend(InputObjective(model, hyper, held, robust=True), noisy, goal)[0].x
-            if settled:
+            rms = _rms(model, simulation)
+            is_gross, previous = bool(inputs) and _GROSS < rms < _FALLING * previous, rms
+            robust = is_last or best is not None or not is_gross
+            mode = _mode_at(model, simulation, inputs, leverage, done, robust=robust)
+            gain = mode.log_mass - best[0].log_mass if best else np.inf
+            if robust and mode.log_mass > -np.inf and gain > 0:
+                best = mode, simulation
+            stale = 0 if gain > _SETTLED else stale + 1
+            if is_last or stale >= (2 if gain > -_SETTLED else 3):
                 break
-        anchor = Anchor.at(model, x, hyper)
-        return Mode(anchor, anchor.log_mass(model))
+            if best and gain < -_SETBACK:
+                (mode, simulation), radius = best, radius / 4
+            inputs, leverage = mode.inputs, mode.leverage
+            simulation, fraction = _step(model, mode, simulation, radius, robust=robust)
+            simulation = _with_best_noise(model, simulation, leverage)
+            radius = min(1.0, 1.5 * radius * np.sqrt(fraction))
+    except SimulationError:
+        pass
+    return replace(best[0], work=(work_done() - began) / 1e6) if best else None
+
+
+def _begin(model: InputModel, start: Place) -> Simulation:
+    """Without its knots if it fails with them: one of two that balance may have been dropped."""
+    simulation = model.simulate(start, model.fitting_accuracy, tolerant=True)
+    if model.logliks(simulation).sum() > -np.inf:
+        return simulation
+    return model.simulate(Place(start.parameters, 0 * start.knots), model.fitting_accuracy)
+
+
+def with_every_state(shared: Shared[InputModel], mode: Mode) -> Mode | None:
+    """Linearised in all the inputs, which takes far longer than in its own."""
+    model = shared.value
+    try:
+        simulation = model.simulate(mode.linear.place, model.fitting_accuracy)
+        every = tuple(range(len(model.states)))
+        linear = Linearisation.at(model, simulation, every, Accuracy.PROBE, mode.leverage)
     except SimulationError:
         return None
+    return replace(mode, linear=linear)
+
+
+def centred(model: InputModel, mode: Mode) -> Mode:
+    """With a linear model whose best parameters are the mode's. What slope is left there leads to a
+    bound, or to a peak without mass."""
+    linear = mode.linear
+    left = linear.residuals - linear.change(mode.gaussian(model, mode.inputs, 0.0).mean)
+    slope = np.where(linear.is_noise, linear.prior_slope, left @ linear.by_parameters)
+    return replace(mode, linear=replace(linear, prior_slope=slope))
+
+
+def _rms(model: InputModel, simulation: Simulation) -> float:
+    noise, data = model.design.noise, model.design.data
+    return float(np.sqrt(np.mean(noise.residuals(data, simulation.y, simulation.sigma) ** 2)))
+
+
+def _mode_at(
+    model: InputModel,
+    simulation: Simulation,
+    inputs: Switched,
+    leverage: np.ndarray,
+    done: int,
+    *,
+    robust: bool,
+) -> Mode:
+    states, parameters = tuple(own.state for own in inputs), simulation.place.parameters
+    # Under an input of zero the states may rest, while their sensitivities move.
+    is_new = not all(simulation.place.knots[state].any() for state in states)
+    accuracy = Accuracy.PROBE if is_new else Accuracy.SEARCH
+    linear = Linearisation.at(model, simulation, states, accuracy, leverage, robust=robust)
+    is_held = on_bound(model.space, model.vector(parameters))[model.parameters]
+    mode = Mode(inputs, linear, leverage, is_held, model.decades(parameters), -np.inf)
+    inputs, rng = _tuned(model, mode, _TUNED[done % len(_TUNED)]), np.random.default_rng(0)
+    gaussian = mode.gaussian(model, inputs, INPUT_RULES.search_tether)
+    rest = linear.change(gaussian.mean)
+    spread = [(linear.change(gaussian.draw(rng)) - rest) ** 2 for _ in range(_LEVERAGE_DRAWS)]
+    # Laplace's mass at these parameters. What the knots still promise counts as far as it is kept.
+    still, noise = mode.gaussian(model, inputs, 0.0), model.noise if robust else model.design.noise
+    there = (
+        model.simulate(still.mean, model.fitting_accuracy, tolerant=True) if inputs else simulation
+    )
+    rise = model.logliks(there, noise).sum() - model.logliks(simulation, noise).sum()
+    free = Gaussian(model, linear, inputs, INPUT_RULES.search_tether * mode.decades)
+    mass = still.log_evidence + still.log_det - free.log_det + model.prior.log_density(inputs)
+    mass += min(rise - linear.rise(there.place), 0)
+    leverage = np.minimum(np.mean(spread, axis=0)[: len(leverage)], 1)
+    return replace(mode, inputs=inputs, leverage=leverage, log_mass=float(mass))
+
+
+def _tuned(model: InputModel, mode: Mode, kinds: tuple[str, ...]) -> Switched:
+    """The best variance and pattern of each input in turn. One that is confined stays so."""
+    mass = partial(mode.mass, model, tether=INPUT_RULES.search_tether)
+    best = (mass(mode.inputs), mode.inputs)
+    for index in range(len(mode.inputs)):
+        for kind in kinds:
+            options = list(_neighbours(model, best[1], index, kind))
+            best = max([best, *zip(map(mass, options), options, strict=True)])
+    return best[1]
+
+
+def _neighbours(model: InputModel, inputs: Switched, index: int, kind: str) -> Iterator[Switched]:
+    own, n_wide = inputs[index], model.prior.n_wide
+    if kind == "pattern":
+        patterns = (p for p in range(n_wide) if p != own.pattern < n_wide)
+        others = [replace(own, pattern=pattern) for pattern in patterns]
+    else:
+        shifts = (-1.0, 1.0, 2.5) if kind == "coarse" else (-0.35, 0.35)
+        others = [replace(own, log_variance=own.log_variance + shift) for shift in shifts]
+    return (with_input(inputs, own.state, other) for other in others)
+
+
+def _step(
+    model: InputModel, mode: Mode, simulation: Simulation, radius: float, *, robust: bool
+) -> tuple[Simulation, float]:
+    """As far towards the linear model's best fit as that holds, and that share of the way."""
+    linear, here = mode.linear, simulation.place
+    goal = _within_bounds(model, linear, mode.inputs, radius * mode.decades * ~linear.is_noise)
+    noise = model.noise if robust else model.design.noise
+    before = model.logliks(simulation, noise).sum()
+    for fraction in 0.4 ** np.arange(6):
+        trial = model.simulate(here.towards(goal, fraction), model.fitting_accuracy, tolerant=True)
+        foreseen = linear.rise(trial.place)
+        if model.logliks(trial, noise).sum() - before > min(foreseen, 0.25 * foreseen) - _SLACK:
+            return trial, fraction
+    raise SimulationError("no step improves the fit")
+
+
+def _within_bounds(
+    model: InputModel, linear: Linearisation, inputs: Switched, widths: np.ndarray
+) -> Place:
+    """The linear model's best fit. A parameter that reaches a bound stays, and the rest adjust."""
+    for _ in range(_BOUND_ROUNDS):
+        goal = model.bounded(Gaussian(model, linear, inputs, widths).mean)
+        if not (reached := (goal.parameters == model.bounds).any(axis=0) & (widths > 0)).any():
+            break
+        linear = linear.moved(np.where(reached, goal.parameters, linear.place.parameters))
+        widths = widths * ~reached
+    return goal
 
 
 @np.errstate(all="ignore")
-def _update_noise(model: InputModel, anchor: Anchor, held: np.ndarray) -> np.ndarray:
+def _with_best_noise(model: InputModel, simulation: Simulation, leverage: np.ndarray) -> Simulation:
     """Rescale each noise parameter to its residuals, less the freedom that the fit has used."""
-    x = anchor.x.copy()
-    if not held.any():
-        return x
-    jacobian = anchor.linear_system(model, anchor.hyper.active)[0]
-    leverage = anchor.weights * (
-        solve_lower(anchor.gaussian(model, anchor.hyper).factor, jacobian.T) ** 2
-    ).sum(axis=0)
-    point = model.plain.evaluate(x, model.accuracy)
-    assert point.y is not None and point.sigma is not None
-    rows = model.noise.derivatives(model.data, point.y, point.sigma)
-    share = model.plain.noise_shares(point)[:, held]
-    unseen = 1 - rows.information  # a censored row counts by what it tells
-    squares, freedom = np.maximum(rows.squares - unseen, 0) @ share, (1 - unseen - leverage) @ share
-    free, floored = (
-        np.sqrt(squares / np.maximum(freedom - lost, 0.5)) for lost in (0, NOISE_POWER)
-    )
-    factors = np.clip((model.floors / model.space.linear(x))[held], free, floored)
-    return _rescaled(model, x, held, np.clip(np.nan_to_num(factors, nan=1), 0.2, 5))
+    shares, space = model.noise_shares(simulation), model.space
+    if not (is_noise := shares.any(axis=0)).any():
+        return simulation
+    for _ in range(3):
+        rows = model.noise.derivatives(model.design.data, simulation.y, simulation.sigma)
+        unseen = 1 - rows.information  # a censored row counts by what it tells
+        squares, freedom = np.maximum(rows.squares - unseen, 0), 1 - unseen - leverage
+        factors = np.sqrt(squares @ shares / np.maximum(freedom @ shares, 0.5))
+        values = space.linear(model.vector(simulation.place.parameters))
+        values[model.parameters[is_noise]] *= np.clip(np.nan_to_num(factors), 0.4, 2.5)[is_noise]
+        scaled = np.clip(space.scaled(values)[model.parameters], *model.bounds)
+        parameters = np.where(is_noise, scaled, simulation.place.parameters)
+        simulation = model.observe(Place(parameters, simulation.place.knots), simulation.solution)
+    return simulation

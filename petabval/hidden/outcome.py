@@ -16,6 +16,7 @@ class InputFacts:
     method: str
     knots: int
     cut_short: bool
+    edits: list[str] = field(default_factory=list)  # that were made to the user's problem first
     # Of the fit without inputs:
     fit_converged: bool
     estimates: dict[str, float] = field(default_factory=dict)
@@ -26,25 +27,47 @@ class InputFacts:
     sweeps: int = 0
     wanted_ess: int = 0
     any_input: float | None = None  # the probability
+    is_full: bool = False  # as many inputs are on as may be, so that others may be missing
+    tether: float | None = None  # the prior SD of the loose parameters, in decades
+    parameter_ess: float | None = None
+    parameter_rhat: float | None = None
     # Of DEN:
     alpha1: float | None = None
     alpha2: float | None = None
 
 
-def judge_inputs(states: pd.DataFrame, facts: InputFacts) -> Finding:
-    """`states` has a stateId, probability, detection_limit and relative_area for each."""
+def _chosen(states: pd.DataFrame, facts: InputFacts) -> pd.Series:
     rules, probability, areas = INPUT_RULES, states["probability"], states["relative_area"]
     if facts.method == "den":
-        chosen = areas > max(rules.den_area, rules.den_share * areas.max())
-    else:
-        is_seen = states["detection_limit"] < rules.unseen_limit
-        chosen = (probability > rules.certain) | ((probability > rules.likely) & is_seen)
+        return areas > max(rules.den_area, rules.den_share * areas.max())
+    is_seen = states["detection_limit"] < rules.unseen_limit * states["natural_area"]
+    is_first = probability.eq(probability.max()) & ((facts.any_input or 0) > rules.certain)
+    return (probability > rules.certain) | (is_first & is_seen & (probability > rules.likely))
+
+
+def _doubt(facts: InputFacts) -> Reason | None:
     if facts.cut_short:
-        status, reason = Status.UNDECIDED, Reason.CUT_SHORT
-    elif not facts.converged:
-        status, reason = Status.UNDECIDED, Reason.UNCONVERGED_SAMPLER
-    elif not facts.fit_converged:  # an input can stand in for a bad fit
-        status, reason = Status.UNDECIDED, Reason.UNCONVERGED_FIT
+        return Reason.CUT_SHORT
+    if not facts.converged:
+        return Reason.UNCONVERGED_SAMPLER
+    # An input can stand in for a bad fit. Where none is wanted, a better fit would want none.
+    is_unwanted = facts.any_input is not None and facts.any_input < INPUT_RULES.likely
+    return None if facts.fit_converged or is_unwanted else Reason.UNCONVERGED_FIT
+
+
+def statuses(states: pd.DataFrame, facts: InputFacts) -> np.ndarray:
+    """Of each state: found, absent, undecided or invisible."""
+    rules, is_decided = INPUT_RULES, _doubt(facts) is None
+    is_limited = states.get("ruled_out", np.inf) < rules.unseen_limit * states["natural_area"]
+    is_absent = (states["probability"] < rules.absent) & is_limited & (not facts.is_full)
+    conditions = [~states["visible"], _chosen(states, facts) & is_decided, is_absent & is_decided]
+    return np.select(conditions, ["invisible", "found", "absent"], "undecided")
+
+
+def judge_inputs(states: pd.DataFrame, facts: InputFacts) -> Finding:
+    rules, chosen = INPUT_RULES, _chosen(states, facts)
+    if doubt := _doubt(facts):
+        status, reason = Status.UNDECIDED, doubt
     elif facts.any_input is None:
         status = Status.FOUND if chosen.any() else Status.UNDECIDED
         reason = Reason.SELECTED if chosen.any() else Reason.NO_TEST
@@ -75,13 +98,13 @@ class Inputs:
     @property
     def found(self) -> pd.DataFrame:
         """The rows of `states` that were found to have an input."""
-        (finding,) = self.findings
-        return self.states[self.states["stateId"].isin(finding.subjects) & finding.is_found]
+        return self.states[self.states["status"] == "found"]
 
     @property
     def faint(self) -> list[str]:
-        """The visible states on which an input of their own size would not show."""
-        is_faint = self.states["detection_limit"] > INPUT_RULES.faint_limit
+        """The visible states on which an input of its natural size would not show."""
+        limits = self.states["detection_limit"] / self.states["natural_area"]
+        is_faint = limits > INPUT_RULES.faint_limit
         return list(self.states["stateId"][self.states["visible"] & is_faint])
 
     @property

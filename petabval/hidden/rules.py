@@ -6,22 +6,30 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class InputRules:
     certain: float = 0.9  # an input this probable is found
-    # So is one that is more likely than not, if the data can see its state. One that they barely
-    # see follows the prior, which other inputs can lift.
+    # If some input is that probable, so is the likeliest, provided that it is more likely than not
+    # and that the data can see its state.
     likely: float = 0.5
-    absent: float = 0.1  # inputs are ruled out if any at all is less probable than this
+    absent: float = 0.1  # an input is ruled out if it is less probable than this,
+    ruling_odds: float = 20.0  # from the size on that the data speak against at these odds
     detection_sigmas: float = 3.0  # what an input must do to the data to show
-    # Detection limits, as areas over the state's size. No input of the prior's is above the
+    clear_sds: float = 3.0  # how far from zero it must be, to be said to act in a condition
+    # Limits of detection, in an input's natural area. Hardly any input of the prior's is above the
     # first; above the second, a low probability means little.
     unseen_limit: float = 5.0
     faint_limit: float = 1.0
     slab_factor: float = 3.0  # the prior's width is varied by this, to show what depends on it
 
-    # The sampler has converged if every input with at least this probability
+    # The prior SD of the parameters around a best fit, in decades. It is the widest of these
+    tethers: tuple[float, ...] = (0.4, 0.2, 0.1, 0.05, 0.025, 0.01)
+    bending: float = 1.0  # at which the linear model errs by less than this in log density.
+    search_tether: float = 0.2  # until that has been chosen
+
+    # The sampler has converged if each parameter, and every input with at least this probability,
     monitored: float = 0.25
-    # has this many effective samples, which gives a probability an error under 0.025,
-    effective_samples: int = 400
-    max_rhat: float = 1.03  # and chains that agree this well.
+    least_samples: int = 100  # has this many effective samples,
+    max_rhat: float = 1.1  # and chains that agree this well,
+    error: float = 0.03  # and if no probability has a larger Monte Carlo error than this.
+    effective_samples: int = 400  # it goes on for this many, where they are cheap
 
     # DEN has selected an input whose area is at least this share of its state's size,
     den_area: float = 0.05

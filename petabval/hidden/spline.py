@@ -34,11 +34,7 @@ class Spline:
         times = design.rows["time"].to_numpy()
         times = np.unique(np.append(times[np.isfinite(times)], start))
         if len(times) < 2:
-            raise InputError(
-                f"{problem.name} has only steady-state or initial measurements, but a hidden input"
-                " is a time course. Add time-course data, or use `petabval repair`, which needs"
-                " none."
-            )
+            return cls._constant(problem, knots)
         if knots is None or np.ndim(knots) == 0:
             count = min(DEFAULT_KNOTS, len(times)) if knots is None else float(np.asarray(knots))
             if not (2 <= count <= MAX_KNOTS and count == int(count)):
@@ -63,6 +59,22 @@ class Spline:
                 )
         return cls(chosen, float(start), float(times[-1]))
 
+    @classmethod
+    def _constant(cls, problem: Problem, knots: Knots) -> "Spline":
+        """For steady states. Its duration stands in for the model's own time scale."""
+        design = problem.design
+        if np.isfinite(design.rows["time"]).all():
+            raise InputError(
+                f"{problem.name} has only initial measurements, on which no input has had time to"
+                " act. Use `petabval repair`, which can do with those."
+            )
+        if knots is not None:
+            raise InputError(
+                f"{problem.name} has only steady-state measurements, so an input is a constant and"
+                " has no knots."
+            )
+        return cls(np.array([design.start]), design.start, design.start + 1.0)
+
     @property
     def duration(self) -> float:
         return self.end - self.start
@@ -73,7 +85,8 @@ class Spline:
         n, widths = len(self.knots), np.diff(self.knots)
         values, index = np.eye(n), np.arange(n)
         after, before = np.minimum(index + 1, n - 1), np.maximum(index - 1, 0)
-        slopes = (values[:, after] - values[:, before]) / (self.knots[after] - self.knots[before])
+        spans = np.where(after > before, self.knots[after] - self.knots[before], 1.0)
+        slopes = (values[:, after] - values[:, before]) / spans
         rise, left, right = np.diff(values), slopes[:, :-1] * widths, slopes[:, 1:] * widths
         return np.stack([left, 3 * rise - 2 * left - right, left + right - 2 * rise], axis=-1)
 
@@ -113,6 +126,11 @@ class Spline:
     def grid_weights(self) -> np.ndarray:
         """Of the trapezoid rule, as shares of the duration."""
         return np.convolve(np.diff(self.grid), [0.5, 0.5]) / self.duration
+
+
+def by_steps(by_knots: np.ndarray) -> np.ndarray:
+    """A step of an input moves every knot from there on. The knots are the last axis."""
+    return by_knots[..., ::-1].cumsum(axis=-1)[..., ::-1]
 
 
 def ramp(start: float, end: float) -> sp.Expr:

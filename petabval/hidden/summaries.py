@@ -8,22 +8,14 @@ import numpy as np
 import pandas as pd
 
 from petabval.hidden.interactions import effect_signs, find_interactions
-from petabval.hidden.posterior import InputModel
-from petabval.hidden.sampler import Draws
-from petabval.model import System
+from petabval.hidden.model import InputModel, Place
 from petabval.problem import censoring
-from petabval.simulate import SimulationError, Trajectories
+from petabval.simulate import Accuracy, SimulationError, Solution, Trajectories, work_done
 
-_SIMULATED_DRAWS = 200
+_SIMULATED_DRAWS = (20, 160)
+_SIMULATING = 10.0  # seconds of solver work
 _SIMULATED_VALUES = 4_000_000
 _INTERVAL = (0.025, 0.975)
-
-
-def slab_probabilities(model: InputModel, draws: Draws, width: float) -> np.ndarray:
-    """The probabilities under a slab `width` times as wide, by reweighting the draws."""
-    change = (model.net.log_tau2(draws.tau2, width) - model.net.log_tau2(draws.tau2)) * draws.active
-    weights = np.exp(change.sum(axis=2, keepdims=True))
-    return (weights * draws.active).sum(axis=(0, 1)) / weights.sum()
 
 
 @dataclass(frozen=True)
@@ -79,31 +71,35 @@ class Summaries:
     def _trajectories(self) -> Trajectories:
         return Trajectories(self.model.simulator, self.model.augmented.spline.grid)
 
-    def vector(self, draw: int) -> np.ndarray:
-        x = self.model.restrict(self.model.prior.centre, ())
-        x[self.model.parameters], x[self.model.knots] = self.parameters[draw], self.knots[draw]
-        return x
+    def place(self, draw: int) -> Place:
+        return Place(self.parameters[draw], self.knots[draw])
 
-    def simulate(self, most: int = _SIMULATED_DRAWS) -> "Simulated":
-        model, predictor = self.model, self._trajectories.predictor
-        count = np.clip(
-            _SIMULATED_VALUES // (predictor.n_rows * len(model.simulator.system.states)), 20, most
-        )
-        accuracy = model.fitting_accuracy
-        kept = []
-        for draw in np.unique(np.linspace(0, len(self.knots) - 1, count).astype(int)):
+    def _solve(self, place: Place, accuracy: Accuracy) -> Solution:
+        return self.model.solve(place, self._trajectories.predictor, accuracy)
+
+    def simulate(self, most: int = _SIMULATED_DRAWS[1]) -> "Simulated":
+        """Draws from all over the chains, as many as work and memory allow."""
+        model, limit, kept = self.model, work_done() + 1e6 * _SIMULATING, []
+        size = self._trajectories.predictor.n_rows * len(model.simulator.system.states)
+        order = np.random.default_rng(0).permutation(len(self.knots))[:most]
+        for done, draw in enumerate(order):
+            is_spent = work_done() > limit or done * size > _SIMULATED_VALUES
+            if is_spent and done >= _SIMULATED_DRAWS[0]:
+                break
             with contextlib.suppress(SimulationError):  # a draw on the brink of blowing up
-                x = self.vector(draw)
-                prediction = model.predictor.predict(x, accuracy=accuracy)
-                kept.append((draw, self._trajectories(x, accuracy), prediction.y, prediction.sigma))
+                fitted = model.simulate(self.place(draw))
+                courses = self._trajectories.states(
+                    self._solve(fitted.place, model.fitting_accuracy)
+                )
+                kept.append((draw, courses, fitted.y, fitted.sigma))
         if not kept:
             raise SimulationError("no draw can be simulated")
         return Simulated(*map(np.array, zip(*kept, strict=True)))
 
-    def fit(self, simulated: "Simulated", before: np.ndarray) -> pd.DataFrame:
+    def fit(self, simulated: "Simulated", before: Place) -> pd.DataFrame:
         """`before` is the best fit without inputs."""
-        plain, after = self.model.predictor.predict(before), self._interval(simulated.y)
-        table = self.model.augmented.problem.measurements()
+        plain, after = self.model.simulate(before, Accuracy.FINE), self._interval(simulated.y)
+        table = self.model.augmented.original.measurements()
         kept = ("time", "measurement", *censoring.COLUMNS)
         table = table[[name for name in table if name.endswith("Id") or name in kept]]
         sigmas = {"sigma_before": plain.sigma, "sigma": simulated.sigma.mean(axis=0)}
@@ -111,22 +107,21 @@ class Summaries:
             simulation_before=plain.y, simulation=after.pop("mean"), **after, **sigmas
         )
 
-    def trajectories(self, simulated: "Simulated", before: np.ndarray) -> pd.DataFrame:
+    def trajectories(self, simulated: "Simulated", before: Place) -> pd.DataFrame:
         augmented, states = self.model.augmented, self.model.simulator.system.states
         index = pd.MultiIndex.from_product(
             [self._trajectories.experiments, augmented.spline.grid, states],
             names=["experiment", "time", "stateId"],
         )
-        columns = {"before": self._trajectories(before), **self._interval(simulated.courses)}
+        plain = self._trajectories.states(self._solve(before, Accuracy.FINE))
+        columns = {"before": plain, **self._interval(simulated.courses)}
         table = pd.DataFrame(
             {name: values.ravel() for name, values in columns.items()}, index
         ).reset_index()
         return table[["experiment", "stateId", "time", *columns]]
 
-    def interactions(
-        self, simulated: "Simulated", weights: np.ndarray, system: System
-    ) -> pd.DataFrame:
-        """`system` is the model without inputs, and `weights` are the inputs' chances."""
+    def interactions(self, simulated: "Simulated", weights: np.ndarray) -> pd.DataFrame:
+        """`weights` are the inputs' chances."""
         model, trajectories = self.model, self._trajectories
         augmented, experiments = model.augmented, model.simulator.design.experiments
         conditions = [
@@ -142,8 +137,9 @@ class Summaries:
         )
         own = [model.simulator.system.states.index(state) for state in augmented.states]
         courses = simulated.courses[some][..., own].transpose(0, 3, 1, 2)
-        values = trajectories.symbols(self.vector(simulated.draws[0]), model.accuracy)
-        signs = effect_signs(system, augmented.states, values)
+        solution = self._solve(self.place(simulated.draws[0]), model.fitting_accuracy)
+        system = augmented.original.system
+        signs = effect_signs(system, augmented.states, trajectories.symbols(solution))
         return find_interactions(
             augmented.states, inputs, courses, np.nan_to_num(weights), self._basis, signs
         )

@@ -1,7 +1,5 @@
 """Repair a model, one edit at a time."""
 
-from collections.abc import Sequence
-
 from petabval.errors import ModelError
 from petabval.fitting import (
     Estimate,
@@ -16,7 +14,7 @@ from petabval.repairs.network import Network
 from petabval.repairs.outcome import Repairs
 from petabval.repairs.step import Step, fitted, may_go_on, repair_step
 from petabval.repairs.tables import Course, summarise
-from petabval.repairs.trials import EditTrial
+from petabval.repairs.trials import EditTrial, rewritten
 from petabval.runtime import Context, out_of_time
 from petabval.simulate import SimulationError
 from petabval.splits import Layout, Splitter, StratifiedSplit, TimeSplit
@@ -81,7 +79,7 @@ def _steps(
 def _without(earlier: EditTrial, course: Course, context: Context) -> Course | None:
     """The same repair without one of its edits, if the later ones have made that needless."""
     kept = [trial for trial in course.made if trial is not earlier]
-    if out_of_time() or (problem := _rewritten(course.steps[0].candidates.problem, kept)) is None:
+    if out_of_time() or (problem := rewritten(course.steps[0].candidates.problem, kept)) is None:
         return None
     try:
         trial = fitted(problem, course.steps[0].original.best.values | course.values, context)
@@ -89,13 +87,3 @@ def _without(earlier: EditTrial, course: Course, context: Context) -> Course | N
         return None
     needed = trial.best.bic - course.final.best.bic > earlier.price
     return None if needed else Course(course.steps, kept, problem, trial)
-
-
-def _rewritten(problem: Problem, trials: Sequence[EditTrial]) -> Problem | None:
-    """None if an edit acts on what only a missing one has made."""
-    for trial in trials:
-        network = Network(problem)
-        if not trial.edit.ids(trial.writer.network) & trial.writer.network.ids <= network.ids:
-            return None
-        problem = trial.edit.written(network, trial.writer.guess).finish()
-    return problem

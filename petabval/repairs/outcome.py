@@ -8,6 +8,7 @@ import pandas as pd
 
 from petabval.findings import Finding, Question, Reason
 from petabval.problem import Problem
+from petabval.repairs.edits import KINDS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,7 @@ class StepFacts:
     cut_short: bool
     # Of the fit before it:
     fit_converged: bool
+    is_sound: bool = False  # it passes the checks of adequacy
     estimates: dict[str, float] = field(default_factory=dict)
     at_bound: list[str] = field(default_factory=list)
     inputs: list[str]  # the states on which free-form inputs improve the fit
@@ -54,14 +56,18 @@ def _judge_step(table: pd.DataFrame, facts: StepFacts) -> Finding:
     if facts.outside_state is not None:
         return Finding.of(Question.OUTSIDE, facts.outside_state, found=True, doubt=doubt)
     if not table["supported"].any():
-        return Finding.of(Question.EDIT, found=False, doubt=doubt)
+        # A fit that leaves nothing but noise needs no edit, whether or not it is the best.
+        is_needless = facts.is_sound and doubt is Reason.UNCONVERGED_FIT
+        return Finding.of(Question.EDIT, found=False, doubt=None if is_needless else doubt)
     equals = table["description"][table["group"] == table["group"].iloc[0]]
     return Finding.of(Question.EDIT, *equals, found=True, doubt=doubt)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Repairs:
-    problems: dict[str, Problem]  # original, and repaired if an edit is supported
+    # The original, and repaired if an edit is supported. If only some of the edits are dull, also
+    # explained, which has those alone.
+    problems: dict[str, Problem]
     repairs: pd.DataFrame  # the supported edits of each step, best first
     candidates: pd.DataFrame  # every edit that was refitted
     fit: pd.DataFrame  # each measurement, simulated before and after
@@ -73,3 +79,8 @@ class Repairs:
     def applied(self) -> pd.DataFrame:
         """The edit that each step made."""
         return self.repairs.drop_duplicates("step")
+
+    @property
+    def dull_edits(self) -> list[str]:
+        """Those that were made and leave the equations as they are, in words."""
+        return [r.description for r in self.applied.itertuples() if KINDS[r.edit].is_dull]

@@ -11,6 +11,7 @@ from petabval.repairs.candidates import Candidates
 from petabval.repairs.draft import Guess
 from petabval.repairs.edits import KINDS, Edit
 from petabval.repairs.outside import FreeForm, free_forms
+from petabval.repairs.rules import REPAIR_RULES
 from petabval.repairs.screen import Promise, Screen
 from petabval.runtime import Shared, out_of_time
 from petabval.simulate import SimulationError
@@ -20,6 +21,8 @@ _KEPT = 20  # of each family, from a screening
 # fit of the first shortlist's leader.
 _LEADERS = (9, 4, 9)
 _DULL_LEADERS = 4
+_ALIKE = 12
+_SUBTLE = 7  # of each such kind, whatever they promise
 _FAINT = 0.1  # as a share of the best gain of a change to the equations
 _HOPELESS = -4.0  # expected evidence, where the model shows no misfit
 _ALWAYS = 2  # dull edits, which need no compile
@@ -103,4 +106,17 @@ def shortlist(
             families.setdefault(candidates.family(lead.edit), lead)
         dull = [lead for lead in leads if lead.edit.is_dull][: _DULL_LEADERS * (every is lists[0])]
         chosen += [*changing[:most], *dull, *families.values()]
+    for kind in (own for own in KINDS.values() if own.is_subtle and misfits):
+        edits = [lead.edit for lead in lists[0] if type(lead.edit) is kind][:_SUBTLE]
+        chosen += [lead for every in lists for lead in every if lead.edit in edits]
     return list({id(lead): lead for lead in chosen if lead.edit not in tried}.values())
+
+
+def look_alikes(leads: Sequence[Lead], tried: Set[Edit]) -> list[Lead]:
+    """Of the leads at the fit of an edit that mends, those that might do as well as any tried.
+
+    Without them, a tie would pass for a single answer.
+    """
+    best = max((lead.evidence for lead in leads if lead.edit in tried), default=0.0)
+    least = max(best - REPAIR_RULES.same_evidence, 0)
+    return [lead for lead in leads if lead.edit not in tried and lead.evidence > least][:_ALIKE]

@@ -10,7 +10,7 @@ from petabval.problem import Problem
 from petabval.repairs.candidates import Candidates
 from petabval.repairs.outside import FreeForm
 from petabval.repairs.refits import refit
-from petabval.repairs.screening import Lead, leads_of, screen_all, shortlist
+from petabval.repairs.screening import Lead, leads_of, look_alikes, screen_all, shortlist
 from petabval.repairs.trials import (
     EditTrial,
     Trial,
@@ -57,13 +57,11 @@ def repair_step(candidates: Candidates, values: Values, layout: Layout, context:
 def _search(
     candidates: Candidates, original: Trial, context: Context
 ) -> tuple[list[EditTrial], list[FreeForm]]:
-    """One shortlist, and a second if the best of the first leaves a misfit."""
+    """One shortlist, and a second from the fit of the first one's leader."""
     trials, misfits = list[EditTrial](), not original.is_sound
 
-    def try_leads() -> list[EditTrial]:
-        tried = {trial.edit for trial in trials}
-        leads = [] if out_of_time() else shortlist(candidates, lists, tried, misfits=misfits)
-        trials.extend(fresh := prepare_trials(candidates, leads, context))
+    def try_leads(leads: list[Lead]) -> list[EditTrial]:
+        trials.extend(fresh := prepare_trials(candidates, [] if out_of_time() else leads, context))
         context.run(_REFITTING, race(original, trials, fresh, points[1:]))
         return ranked(original, trials)
 
@@ -74,12 +72,17 @@ def _search(
         raise SimulationError("it cannot be linearised there")
     misfits = misfits or any(lead.evidence > 0 for lead in leads)
     lists = [leads, *(lists or [[]])]
-    leaders, again = try_leads(), [t for t in trials if t.edit in candidates.given]
-    if misfits and leaders and not leaders[0].is_sound:
+    leaders = try_leads(shortlist(candidates, lists, set(), misfits=misfits))
+    again = [trial for trial in trials if trial.edit in candidates.given]
+    if misfits and leaders and (not leaders[0].is_sound or leaders[0].evidence(original.best) > 0):
         # Even a wrong edit brings the other parameters nearer to the truth.
-        nearer = original.best.values | leaders[0].best.values
+        nearer = {k: leaders[0].best.values.get(k, v) for k, v in original.best.values.items()}
         lists += _screened(candidates, original, [nearer], context)[0]
-        leaders = try_leads()
+        tried = {trial.edit for trial in trials}
+        if leaders[0].is_sound:
+            leaders = try_leads(look_alikes(lists[-1], tried))
+        else:
+            leaders = try_leads(shortlist(candidates, lists, tried, misfits=True))
         if not leaders[0].is_sound:
             kinds = {trial.edit.kind: trial for trial in reversed(leaders)}
             again += [*leaders[:_RETRIED], *kinds.values()]

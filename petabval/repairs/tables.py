@@ -12,7 +12,7 @@ from petabval.repairs.outcome import Repairs, StepFacts, judge_repairs
 from petabval.repairs.refits import Refit
 from petabval.repairs.rules import REPAIR_RULES
 from petabval.repairs.step import Step
-from petabval.repairs.trials import EditTrial, Trial
+from petabval.repairs.trials import EditTrial, Trial, rewritten
 from petabval.validation import Check
 
 _TEXTS = ["edit", "reactionId", "reactants", "products", "modifier", "rate"]
@@ -66,10 +66,10 @@ def summarise(course: Course, estimate: Estimate, by: str, *, cut_short: bool) -
     facts = [_facts(course, step, estimate, outside, cut_short) for step in course.steps]
     problems = {"original": original}
     if course.made:
-        known = course.problem.design.parameters
-        problems["repaired"] = course.problem.with_nominal(
-            {k: v for k, v in course.values.items() if k in known}
-        )
+        problems["repaired"] = _at(course.problem, course.values)
+    dull = [trial for trial in course.made if trial.edit.is_dull]
+    if 0 < len(dull) < len(course.made) and (explained := rewritten(original, dull)):
+        problems["explained"] = _at(explained, course.values)
     return Repairs(
         problems=problems,
         repairs=table[table["supported"]].drop(columns="supported").reset_index(drop=True),
@@ -81,6 +81,10 @@ def summarise(course: Course, estimate: Estimate, by: str, *, cut_short: bool) -
         steps=facts,
         findings=judge_repairs(table, facts),
     )
+
+
+def _at(problem: Problem, values: Values) -> Problem:
+    return problem.with_nominal({k: v for k, v in values.items() if k in problem.design.parameters})
 
 
 def _rows(course: Course, number: int) -> list[dict[str, Any]]:
@@ -164,6 +168,7 @@ def _facts(
         threshold=groups[0][0].price if groups else 0.0,
         cut_short=cut_short or step.cut_short,
         fit_converged=estimate.converged,
+        is_sound=original.is_sound,
         estimates=original.best.values,
         at_bound=original.review.at_bound if original.review else [],
         inputs=[] if course.final.is_sound else inputs,

@@ -11,6 +11,7 @@ from petabval.problem import Problem
 from petabval.repairs.candidates import Candidates
 from petabval.repairs.draft import Guess, Writer
 from petabval.repairs.edits import Edit
+from petabval.repairs.network import Network
 from petabval.repairs.refits import Refit, Review, refit, review
 from petabval.repairs.rules import REPAIR_RULES
 from petabval.repairs.screening import Lead
@@ -122,6 +123,16 @@ def _without_idle(problem: Problem, writer: Writer, values: Values) -> Problem:
     """With the parameters fixed that the written problem has no use for."""
     kept = writer.finish().design.parameters
     return problem.with_fixed({name: value for name, value in values.items() if name not in kept})
+
+
+def rewritten(problem: Problem, trials: Sequence[EditTrial]) -> Problem | None:
+    """With these edits alone. None if an edit acts on what only a missing one has made."""
+    for trial in trials:
+        network = Network(problem)
+        if not trial.edit.ids(trial.writer.network) & trial.writer.network.ids <= network.ids:
+            return None
+        problem = trial.edit.written(network, trial.writer.guess).finish()
+    return problem
 
 
 def ranked(original: Trial, trials: Sequence[EditTrial]) -> list[EditTrial]:

@@ -62,18 +62,17 @@ def _grouped(
             if (behind := evidence - trial.evidence(original)) <= rules.far_fetched
             and min(behind, delta_bic - trial.delta_bic(original)) <= rules.same_evidence
         ]
-        groups.append(_in_order(candidates, group, original))
+        groups.append(_in_order(candidates, group))
         ranked = [trial for trial in ranked if trial not in group]
     return groups
 
 
-def _in_order(candidates: Candidates, group: list[EditTrial], original: Refit) -> list[EditTrial]:
+def _in_order(candidates: Candidates, group: list[EditTrial]) -> list[EditTrial]:
     """The plausible first, then those that leave no misfit, then the plainer of two forms."""
-    gains = {str(trial.edit): trial.delta_bic(original) for trial in group}
+    names = {str(trial.edit) for trial in group}
 
     def demerits(trial: EditTrial) -> tuple[bool, bool, bool]:
-        plainer = (gains[name] for name in trial.edit.limits(candidates.network) & gains.keys())
-        is_needless = any(gain > trial.delta_bic(original) for gain in plainer)
+        is_needless = not names.isdisjoint(trial.edit.limits(candidates.network))
         return not candidates.is_plausible(trial.edit), not trial.is_sound, is_needless
 
     return sorted(group, key=demerits)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from petabval.findings import Finding, Question, Reason, Status
-from petabval.hidden import InputFacts, judge_inputs
+from petabval.hidden import InputFacts, judge_inputs, statuses
 from petabval.repairs import StepFacts, judge_repairs
 from petabval.results.records import findings_record
 from petabval.runtime import FORMAT_VERSION, Record
@@ -33,7 +33,8 @@ def _from_format_1(record: Record, tables: Tables) -> None:
             record["findings"] = findings_record(_validation(record, tables, cut_short))
         case "hidden":
             record["hidden"]["cut_short"] = cut_short
-            finding = judge_inputs(tables["states"], InputFacts(**record["hidden"]))
+            states = tables["states"].assign(natural_area=1.0)
+            finding = judge_inputs(states, InputFacts(**record["hidden"]))
             record["findings"] = findings_record([finding])
         case "repair":
             record["findings"] = findings_record(_repair(record, tables, cut_short))
@@ -124,6 +125,11 @@ def _from_format_2(record: Record, tables: Tables) -> None:
             candidate=edits["description"],
             advice=[f"Make the edit {text}." for text in edits["description"]],
         )
+    if record["command"] == "hidden":  # no size of input was ruled out, so no state is absent
+        states = tables["states"].assign(natural_area=1.0)
+        if record["hidden"]["method"] == "bden":
+            states = states.assign(ruled_out=np.nan, conditions="")
+        tables["states"] = states.assign(status=statuses(states, InputFacts(**record["hidden"])))
     if record["command"] == "study cv":
         tables["subsets"]["predictive"] = tables["cases"]["predictive"] = np.nan
         tables["cases"]["wrong_by_predictive"] = tables["summary"]["wrong_by_predictive"] = np.nan

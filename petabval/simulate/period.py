@@ -19,6 +19,7 @@ from petabval.simulate.transition import TABLE, Evaluator
 class Course:
     """A solved period."""
 
+    values: np.ndarray  # of the estimated parameters
     start: np.ndarray  # all symbols, the states first
     states: np.ndarray  # time, state
     sizes: tuple[float, float]
@@ -92,9 +93,9 @@ class PeriodSolver:
         x0 = start[: self._n]
         scale = before.sizes if before else refinement.guess_sizes(x0)
         if not self._n:
-            return Course(start, np.zeros((len(self.times), 0)), scale, None, [])
+            return Course(values, start, np.zeros((len(self.times), 0)), scale, None, [])
         steps, tolerance = steps_taken(), Tolerance(accuracy, scale)
-        course = self._integrate(start, tolerance, before)
+        course = self._integrate(values, start, tolerance, before)
         steps = steps_taken() - steps
         for _ in range(refinement.MAX_REFINEMENTS if accuracy.refines else 0):
             visited = np.vstack([x0, course.states])[:, self._matters]
@@ -102,12 +103,14 @@ class PeriodSolver:
             if finer == tolerance:
                 break
             try:
-                course, tolerance = self._integrate(start, finer, before), finer
+                course, tolerance = self._integrate(values, start, finer, before), finer
             except SimulationError:  # what looked like a small state is rounding error
                 break
         return course
 
-    def _integrate(self, start: np.ndarray, tolerance: Tolerance, before: Course | None) -> Course:
+    def _integrate(
+        self, values: np.ndarray, start: np.ndarray, tolerance: Tolerance, before: Course | None
+    ) -> Course:
         moment = np.concatenate([start[self._in_pool], self._flags_and_time])
         run = Integration(self._kernel, tolerance, moment, before.triggers if before else None)
         if not self._settles:
@@ -118,18 +121,17 @@ class PeriodSolver:
                 run.ignore_time()
             states = np.vstack([*early, settle(run, self._duration, self._matters)])
         triggers = run.triggers(for_ever=self._settles)
-        return Course(start, states, tolerance.sizes, triggers, run.legs)
+        return Course(values, start, states, tolerance.sizes, triggers, run.legs)
 
     def differentiate(
         self,
-        values: np.ndarray,
         slopes: np.ndarray,
         course: Course,
         before: tuple[Course, Slopes] | None,
         accuracy: Accuracy,
     ) -> Slopes:
         """`slopes` is d value / d scaled value of each parameter, and 0 where none is wanted."""
-        columns, d_start = self._start_slopes(values, slopes, before)
+        columns, d_start = self._start_slopes(course.values, slopes, before)
         shifts, sx0, mixing = self._sensitivity_basis(d_start)
         if not shifts.indices:
             return Slopes(columns, d_start, np.zeros((len(self.times), self._n, len(columns))))
@@ -140,16 +142,15 @@ class PeriodSolver:
 
     def pull_back(
         self,
-        values: np.ndarray,
         slopes: np.ndarray,
         course: Course,
         accuracy: Accuracy,
         weights: np.ndarray,
     ) -> np.ndarray:
         """The gradient of sum(weights * symbols) over times and symbols, by the adjoint."""
-        columns, d_start = self._start_slopes(values, slopes, None)
+        columns, d_start = self._start_slopes(course.values, slopes, None)
         shifts, sx0, mixing = self._sensitivity_basis(d_start)
-        gradient = np.zeros(len(values))
+        gradient = np.zeros(len(slopes))
         gradient[columns] = weights[:, self._n :].sum(axis=0) @ d_start[self._n :]
         if shifts.indices:
             pulled = sensitivities.pull_back(

@@ -1,6 +1,7 @@
 """Predictions, sigmas and their Jacobians for a set of measurement rows."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 
 from petabval.model import TIME, Formulas, numeric, with_safe_powers
 from petabval.problem import Protocol
-from petabval.simulate.engine import Accuracy
+from petabval.simulate.engine import Accuracy, SimulationError
 from petabval.simulate.period import Course, PeriodSolver, Slopes
 from petabval.simulate.simulator import Simulator
 from petabval.simulate.transition import TABLE
@@ -91,6 +92,7 @@ class Predictor:
         logged: set[str],
         times: np.ndarray,
     ) -> None:
+        self.protocols: list[Protocol] = []  # up to each period
         self._periods: list[PeriodSolver] = []
         self._parents: list[int | None] = []
         self._measured: dict[int, slice] = {}  # period -> its points
@@ -106,6 +108,7 @@ class Predictor:
                 parent = shared[key]
             self._periods.append(PeriodSolver(self.simulator, protocol, when, names, logged))
             self._parents.append(parent)
+            self.protocols.append(protocol)
             return len(self._periods) - 1
 
         self.n_points = 0
@@ -178,30 +181,44 @@ class Predictor:
             np.concatenate([self.point[:0], *a]) for a in (targets, sources)
         )
 
-    @np.errstate(all="ignore")
     def solve(self, x: np.ndarray, accuracy: Accuracy) -> Solution:
-        values, courses = self.space.linear(x), list[Course]()
-        for period, parent in zip(self._periods, self._parents, strict=True):
-            courses.append(
-                period.solve(values, None if parent is None else courses[parent], accuracy)
-            )
+        return self.solve_each([self.space.linear(x)] * len(self._periods), accuracy)
+
+    @np.errstate(all="ignore")
+    def solve_each(
+        self, values: Sequence[np.ndarray], accuracy: Accuracy, *, tolerant: bool = False
+    ) -> Solution:
+        """With linear values of its own for each period.
+
+        If `tolerant`, one that fails has outputs of NaN, as have those that follow from it.
+        """
+        courses: dict[int, Course] = {}
+        for index, (period, parent) in enumerate(zip(self._periods, self._parents, strict=True)):
+            try:
+                if parent is None or parent in courses:
+                    before = None if parent is None else courses[parent]
+                    courses[index] = period.solve(values[index], before, accuracy)
+            except SimulationError:
+                if not tolerant:
+                    raise
         states, constants = self._outputs[: self._split], self._outputs[self._split :]
-        outputs = np.empty(self.output_shape)
+        outputs = np.full(self.output_shape, np.nan)
         for index, points in self._measured.items():
-            outputs[points, : self._split] = courses[index].states[:, states]
-            outputs[points, self._split :] = courses[index].start[constants]
-        return Solution(outputs, None, courses)
+            if index in courses:
+                outputs[points, : self._split] = courses[index].states[:, states]
+                outputs[points, self._split :] = courses[index].start[constants]
+        return Solution(outputs, None, list(courses.values()))
 
     @np.errstate(all="ignore")
     def with_sensitivities(
         self, solution: Solution, x: np.ndarray, free: np.ndarray, accuracy: Accuracy
     ) -> Solution:
         """By the parameters in the mask `free`. The solution's own values stay."""
-        values, slopes, courses = self.space.linear(x), self.space.slope(x) * free, solution.courses
+        slopes, courses = self.space.slope(x) * free, solution.courses
         found: list[Slopes] = []
         for period, parent, course in zip(self._periods, self._parents, courses, strict=True):
             before = None if parent is None else (courses[parent], found[parent])
-            found.append(period.differentiate(values, slopes, course, before, accuracy))
+            found.append(period.differentiate(slopes, course, before, accuracy))
         states, constants = self._outputs[: self._split], self._outputs[self._split :]
         d_outputs = np.zeros((*self.output_shape, int(free.sum())))
         for index, points in self._measured.items():
@@ -275,13 +292,13 @@ class Predictor:
             self._sources, self._partials(solution, x) * weights[self._targets], size
         )
         by_output = by_pool[: self._first_parameter].reshape(solution.outputs.shape)
-        values, slopes = self.space.linear(x), self.space.slope(x) * free
+        slopes = self.space.slope(x) * free
         gradient = by_pool[self._first_parameter :][: len(x)] * slopes
         for index, points in self._measured.items():
             by_symbol = np.zeros((points.stop - points.start, len(self._position)))
             by_symbol[:, self._outputs] = by_output[points]
             gradient += self._periods[index].pull_back(
-                values, slopes, solution.courses[index], accuracy, by_symbol
+                slopes, solution.courses[index], accuracy, by_symbol
             )
         return gradient[free]
 

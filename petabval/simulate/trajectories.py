@@ -4,7 +4,7 @@ import numpy as np
 
 from petabval.model import TIME, System, influence
 from petabval.simulate.engine import Accuracy
-from petabval.simulate.predictor import Predictor
+from petabval.simulate.predictor import Predictor, Solution
 from petabval.simulate.simulator import Simulator
 
 
@@ -21,12 +21,15 @@ class Trajectories:
 
     def __call__(self, x: np.ndarray, accuracy: Accuracy = Accuracy.FINE) -> np.ndarray:
         """Experiment, time, state."""
-        states = self.predictor.states(self.predictor.solve(x, accuracy))
+        return self.states(self.predictor.solve(x, accuracy))
+
+    def states(self, solution: Solution) -> np.ndarray:
+        states = self.predictor.states(solution)
         return states.reshape(len(self.experiments), -1, states.shape[1])
 
-    def symbols(self, x: np.ndarray, accuracy: Accuracy = Accuracy.FINE) -> dict[str, np.ndarray]:
+    def symbols(self, solution: Solution) -> dict[str, np.ndarray]:
         """Every state and constant, and the time, each over all experiments and times."""
-        values = self.predictor.symbols(self.predictor.solve(x, accuracy))
+        values = self.predictor.symbols(solution)
         return dict(zip(self.predictor.simulator.symbols, values.T, strict=True)) | {
             TIME.name: self._times
         }

@@ -79,7 +79,7 @@ class _World:
     def __init__(self, subject: Subject, truth: Augmented) -> None:
         self.subject, self.spline, simulator = subject, truth.spline, Simulator(truth.problem)
         self._predictor = Predictor(simulator, simulator.design.rows)
-        self._nominal = simulator.space.nominal
+        self._nominal = simulator.space.vector(subject.augmented.lasting, simulator.space.nominal)
         self._trajectories = Trajectories(simulator, subject.augmented.spline.grid)
         self._knots = np.vectorize(simulator.space.index.get)(truth.knot_ids)
 
@@ -99,7 +99,7 @@ class _World:
                     * shape
                     / (np.abs(basis @ shape) @ self.spline.grid_weights)
                 )
-            x[self._knots] = knots[:, None]
+            x[self._knots] = knots
             with contextlib.suppress(SimulationError):
                 y = self._predictor.predict(x).y
                 if (
@@ -129,7 +129,7 @@ def _run_case(shared: Shared[_World], options: Planting, noise: float, number: i
     is_planted = knots.any(axis=1)
     for method in ("bden", "den"):
         answer = case.answer(method, seed)
-        states, finding = answer.states, answer.finding
+        states = answer.states
         columns = {
             "method": method,
             "noise": noise,
@@ -140,8 +140,8 @@ def _run_case(shared: Shared[_World], options: Planting, noise: float, number: i
             **states[["visible", "probability", "area", "relative_area"]],
             "coverage": np.where(is_planted, _coverage(answer.summaries, true_inputs), np.nan),
             "problem": world.subject.problem.name,
-            "found": states["stateId"].isin(finding.subjects) & finding.is_found,
-            "status": finding.status.value,
+            "found": states["status"] == "found",
+            "status": answer.finding.status.value,
         }
         rows += pd.DataFrame(columns).to_dict("records")
     return rows

@@ -12,20 +12,10 @@ from scipy.stats import rankdata
 from petabval.errors import require_at_least
 from petabval.fitting import ALL_DATA, Estimate, fit_rivals, objective_for, prepare
 from petabval.fitting import Effort as FitEffort
-from petabval.hidden import (
-    Answer,
-    Augmented,
-    Effort,
-    InputSearch,
-    augment,
-    find_modes,
-    infer,
-    model_for_fit,
-    plan_inputs,
-)
+from petabval.hidden import Answer, Augmented, Breadth, Effort, Setup, infer, plan_inputs, sized
 from petabval.problem import Parameter, Problem, ProblemLike, load_rivals
 from petabval.runtime import Context, Shared
-from petabval.simulate import SimulationError, Simulator, Trajectories, state_sizes
+from petabval.simulate import SimulationError, Simulator, Trajectories
 from petabval.studies.common import (
     Cases,
     relative_sigma,
@@ -43,14 +33,13 @@ _UNPLANTED_SHARE = 0.4
 # take long to get them, since a case whose chains do not agree is undecided.
 _EFFORT = Effort(
     effective_samples=50,
-    max_rhat=1.1,
+    least_samples=50,
+    error=0.07,
+    breadth=Breadth(width=4),
     chains=2,
-    warm_up=12,
-    phases=1,
-    anchors=8,
-    first_round=80,
-    width=4,
-    max_sweeps=1000,
+    warm_up=10,
+    first_round=50,
+    most_sweeps=1000,
 )
 Rows = list[dict[str, Any]]
 
@@ -101,12 +90,10 @@ class Subject:
     def of(cls, problem: Problem, context: Context) -> "Subject":
         known = problem.with_known_noise(np.ones(len(problem.design.rows)))
         spline, states = plan_inputs(known, None, None)
-        simulator = prepare([augment(known, spline, states).without_inputs()], context)[0].value
-        y = true_values(simulator)
-        courses = Trajectories(simulator, spline.grid)(simulator.space.nominal)
-        return cls(
-            known, augment(known, spline, states, state_sizes(known.system, courses)), y, courses
-        )
+        simulator = prepare([known], context)[0].value
+        y, nominal = true_values(simulator), simulator.space.nominal
+        augmented = sized(simulator, simulator.space.values(nominal), spline, states, context)
+        return cls(known, augmented, y, Trajectories(simulator, augmented.spline.grid)(nominal))
 
     def stays_physical(self, courses: np.ndarray) -> bool:
         """No amount that the model keeps positive turns clearly negative."""
@@ -171,32 +158,22 @@ class Case:
             )
         )
 
-    @property
-    def _effort(self) -> Effort:
-        if self.options.estimate:
-            return replace(_EFFORT, chains=4, anchors=32, warm_up=25, phases=2)
-        return _EFFORT
-
     @cached_property
-    def search(self) -> InputSearch:
+    def setup(self) -> Setup:
         """On the subject's own sizes of the states, so that all cases share one prior."""
-        augmented = replace(
-            self.subject.augmented, problem=self.applied_to(self.subject.augmented.problem)
-        )
-        objective = objective_for(Shared(Simulator, augmented.without_inputs()))
+        augmented = self.subject.augmented
+        augmented = replace(augmented, problem=self.applied_to(augmented.problem))
+        objective = objective_for(Shared(Simulator, self.applied_to(self.subject.problem)))
         context = Context()
         effort = FitEffort(None if self.options.estimate else 1)
         (fit,) = context.run("", fit_rivals([objective], context, ALL_DATA, effort))
         if fit.failed:
             raise SimulationError("the model cannot be simulated at the wrong parameters")
-        estimate = Estimate.of(fit, objective.value.space)
-        setup = model_for_fit(augmented, objective.value, fit.best.x, estimate)
-        modes = context.run("", find_modes(setup.model, setup.starts, self._effort.width))
-        return InputSearch(self.subject.problem, setup, modes, cut_short=False)
+        return Setup.of(augmented, objective.value, Estimate.of(fit, objective.value.space))
 
     def answer(self, method: str, seed: int) -> Answer:
         """By the rule that `hidden` applies, from short chains."""
-        return infer(self.search, method, Context(seed), self._effort)
+        return infer(self.setup, method, Context(seed), _EFFORT)
 
 
 def auc(scores: np.ndarray, planted: np.ndarray) -> float:

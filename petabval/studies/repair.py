@@ -172,7 +172,7 @@ def _run_case(
 
     answer = case.answer("bden", seed_for(options.seed, kind, number, noise, "chains"))
     summaries = answer.summaries
-    table = summaries.interactions(summaries.simulate(20), answer.weights, network.problem.system)
+    table = summaries.interactions(summaries.simulate(20), answer.weights)
     table = table[table["kind"] != "exogenous"]
     correlations = [
         ({(r.source, r.target): r.sign}, r.score, f"{r.source} on {r.target}")
@@ -181,7 +181,7 @@ def _run_case(
 
     problem = case.applied_to(world.subject.problem)
     layout = confirmation_layout(StratifiedSplit(seed=options.seed), problem)
-    one_edit, estimate = EditOptions(max_edits=1), case.search.setup.estimate
+    one_edit, estimate = EditOptions(max_edits=1), case.setup.estimate
     repairs = mend(problem, one_edit, layout, Context(options.seed), estimate)
     refits = [
         (

@@ -19,12 +19,12 @@ def augmented(source, **knots):
     result = augment(problem, Spline.for_problem(problem), eligible_states(problem))
     ids = dict(zip(result.states, result.knot_ids, strict=True))
     values = {
-        name: v
+        f"{name}_{condition}": value
         for state, own in knots.items()
-        for row in ids[state]
-        for name, v in zip(row, own, strict=True)
+        for name, value in zip(ids[state], own, strict=True)
+        for condition in result.conditions
     }
-    return result, result.problem.with_nominal(values)
+    return result, result.written().with_nominal(values)
 
 
 def test_the_basis_is_a_cubic_hermite_spline_through_the_knots():
@@ -101,16 +101,17 @@ def test_there_is_no_input_during_pre_equilibration(shared, version, tmp_path):
 def test_a_condition_that_also_pre_equilibrates_gets_a_copy_without_inputs(published, no_compile):
     result, problem = augmented(published("Brannmark"))
     first, second = problem.design.experiments["Dose_0"].protocol
-    knots = set(result.knot_ids.ravel())
+    knots = {f"{name}_Dose_0" for name in result.knot_ids.flat}
     assert not any(str(value) in knots for _, value in first.changes)
-    assert sum(str(value) in knots for _, value in second.changes) == result.knot_ids[:, 0].size
+    assert sum(str(value) in knots for _, value in second.changes) == result.knot_ids.size
     assert not petab.lint_problem(problem.to_petab())
 
 
 def test_what_cannot_take_inputs_is_refused_with_the_reason(tmp_path, no_compile):
-    steady = [row | {"time": "inf"} for row in toys.chain_tables()["measurements"]]
-    with pytest.raises(pv.InputError, match="only steady-state"):
-        pv.find_hidden_inputs(toys.chain(tmp_path / "steady.yaml", measurements=steady))
+    for time, knots, message in [(0, None, "only initial"), ("inf", 3, "only steady-state")]:
+        rows = [row | {"time": time} for row in toys.chain_tables()["measurements"]]
+        with pytest.raises(pv.InputError, match=message):
+            pv.find_hidden_inputs(toys.chain(tmp_path / "t.yaml", measurements=rows), knots=knots)
     path = toys.chain(tmp_path / "p.yaml")
     for options, message in [
         ({"states": ["k1"]}, "k1 cannot take an input"),

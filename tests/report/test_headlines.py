@@ -10,7 +10,7 @@ import toys
 import petabval as pv
 from petabval.checking import Checked
 from petabval.findings import Question, Reason, Status
-from petabval.hidden import Effort, judge_inputs
+from petabval.hidden import Effort, judge_inputs, statuses
 from petabval.repairs import judge_repairs
 from petabval.report import check_verdict
 from petabval.runtime import Context
@@ -60,6 +60,7 @@ def hidden_that(outcome, hidden, is_likely):
         any_input=float(is_likely),
     )
     states = hidden.states.assign(probability=[float(is_likely), 0.0])
+    states["status"] = statuses(states, facts)
     return replace(hidden, states=states, facts=facts, findings=[judge_inputs(states, facts)])
 
 
@@ -117,7 +118,7 @@ def test_a_check_whose_diagnoses_are_skipped_recommends_nothing(tmp_path, monkey
     def refuse(*_):
         raise pv.InputError("It is too large.")
 
-    monkeypatch.setattr("petabval.checking.search_inputs", refuse)
+    monkeypatch.setattr("petabval.checking.find_inputs", refuse)
     monkeypatch.setattr("petabval.checking.mend", refuse)
     result = pv.check(toys.chain(tmp_path / "p.yaml"), jobs=1, out=tmp_path / "out")
     for each in (result, pv.load(tmp_path / "out")):
@@ -126,11 +127,12 @@ def test_a_check_whose_diagnoses_are_skipped_recommends_nothing(tmp_path, monkey
 
 
 def test_chains_of_eight_sweeps_give_a_lead_and_no_probability(tmp_path, monkeypatch):
-    effort = Effort(anchors=8, warm_up=4, phases=1, first_round=8, max_sweeps=8)
+    effort = Effort(chains=2, warm_up=4, first_round=8, most_sweeps=8)
     monkeypatch.setattr("petabval.hidden.analysis.Effort", lambda: effort)
     result = pv.find_hidden_inputs(leaky(tmp_path), jobs=1)
     assert result.findings[0].reason is Reason.UNCONVERGED_SAMPLER
     assert result.found.empty
+    assert set(result.states["status"]) == {"undecided"}
     assert "undecided" in result.verdict()[0]
     assert "probability" not in " ".join(result.verdict())
 
@@ -147,7 +149,7 @@ def test_a_check_fits_and_searches_once_and_saves_each_stage(tmp_path, monkeypat
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Context, "run", noted)
-    monkeypatch.setattr("petabval.checking.analyse", interrupted)
+    monkeypatch.setattr("petabval.hidden.bden.choose_tether", interrupted)
     with pytest.raises(KeyboardInterrupt):
         pv.check(leaky(tmp_path), jobs=1, out=tmp_path / "out")
     assert saved == ["cv", "repair"]

@@ -24,6 +24,8 @@ class Edit(ABC):
     kind: ClassVar[str]
     is_dull: ClassVar[bool] = True  # it leaves the equations as they are
     can_idle: ClassVar[bool] = False  # it may leave parameters of the equations without a use
+    # The other parameters can mimic its first effects, so that a screening may see nothing in it.
+    is_subtle: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

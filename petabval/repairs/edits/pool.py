@@ -13,6 +13,7 @@ from petabval.repairs.screen import Screen
 @dataclass(frozen=True)
 class Pool(EquationEdit):
     kind = "pool"
+    is_subtle = True
 
     @classmethod
     def propose(cls, network: Network) -> Iterator[Self]:

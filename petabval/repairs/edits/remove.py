@@ -15,7 +15,7 @@ class Remove(ProcessEdit):
     modifier: str = ""
 
     kind = "remove"
-    can_idle = True
+    can_idle = is_subtle = True
 
     @classmethod
     def propose(cls, network: Network) -> Iterator[Self]:

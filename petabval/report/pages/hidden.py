@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from petabval.hidden import Inputs
+from petabval.hidden import InputFacts, Inputs
 from petabval.model import TIME, influence
 from petabval.report.page import Page, Plot, Section
 from petabval.report.pages.series import (
@@ -19,6 +19,10 @@ from petabval.report.plots.panels import Curve, Panel
 from petabval.report.verdicts.hidden import hidden_verdict, state_labels
 
 _STATES_DRAWN = 50
+_COLUMNS = [
+    *("stateId", "status", "probability", "conditions", "group", "area", "relative_area"),
+    *("detection_limit", "ruled_out"),
+]
 _DEN = (
     "DEN gives one penalised fit, with no probabilities or intervals. It can select a state in a"
     " correct model."
@@ -37,9 +41,10 @@ def hidden_page(result: Inputs) -> Page:
             [
                 "The area is that under the mean input, in the state's units; the relative area is"
                 " over the state's size. An input with a relative area below the detection limit"
-                " would not show. States of one group can mimic each other."
+                " would not show, and one above the last column is ruled out. States of one"
+                " group can mimic each other."
             ],
-            result.states.filter(regex="^(?!probability_(narrow|wide))").dropna(axis=1, how="all"),
+            result.states.filter(_COLUMNS).dropna(axis=1, how="all"),
             [_network(result)],
         ),
         Section("Inputs", plots=_inputs(result)),
@@ -93,7 +98,7 @@ def _trust(result: Inputs) -> list[str]:
     sentences = _sampling(result) if result.facts.method == "bden" else [_DEN]
     if result.faint:
         sentences.append(
-            "An input as large as the state itself would go unseen on"
+            "An input that changes a state by its own size would go unseen on"
             f" {state_labels(result, result.faint)}, so a low probability there means little."
         )
     if not result.facts.fit_converged:
@@ -107,10 +112,13 @@ def _trust(result: Inputs) -> list[str]:
 def _sampling(result: Inputs) -> list[str]:
     facts, states = result.facts, result.states
     chains = f"{facts.chains} chains of {facts.sweeps} sweeps"
-    if states["ess"].notna().any():
+    ess, rhat = (
+        pd.Series([*states[name], of_parameters], dtype=float)
+        for name, of_parameters in (("ess", facts.parameter_ess), ("rhat", facts.parameter_rhat))
+    )
+    if ess.notna().any():
         chains += (
-            f", with at least {states['ess'].min():.0f} effective samples and R-hat at most"
-            f" {states['rhat'].max():.3f}"
+            f", with at least {ess.min():.0f} effective samples and R-hat at most {rhat.max():.3f}"
         )
     if not facts.converged:
         return [f"The sampler did not converge, so the probabilities may be far off: {chains}."]
@@ -122,6 +130,17 @@ def _sampling(result: Inputs) -> list[str]:
             "A prior on the inputs' size that is three times wider or narrower moves a probability"
             f" by at most {moved:.2f}."
         ),
+        *_tether(facts),
+    ]
+
+
+def _tether(facts: InputFacts) -> list[str]:
+    if facts.tether is None or facts.parameter_ess is None:
+        return []
+    return [
+        "The parameters were refitted for each likely set of inputs. Those that the data leave"
+        f" loose then had a prior SD of a factor {10**facts.tether:.2f} around that fit, so the"
+        " intervals do not allow for values far from it."
     ]
 
 
@@ -211,9 +230,9 @@ def _states(result: Inputs) -> list[Plot]:
 
 def _methods(result: Inputs) -> str:
     facts = result.facts
+    form = f"a cubic spline through {facts.knots} knots" if facts.knots > 1 else "a constant"
     opening = (
-        f"Each of {len(result.states)} states was given an unknown input, a cubic spline through"
-        f" {facts.knots} knots in each condition."
+        f"Each of {len(result.states)} states was given an unknown input, {form} in each condition."
     )
     if facts.method == "den":
         return (
@@ -221,11 +240,22 @@ def _methods(result: Inputs) -> str:
             f" et al. 2016), its penalties ({facts.alpha1:.3g} and {facts.alpha2:.3g}) chosen"
             f" by cross-validation."
         )
+    # Results up to format 2 have no tether.
+    priors = (
+        "The priors of rates and noise levels fell off below floors taken from the fit without"
+        " inputs."
+    )
+    if facts.tether is not None:
+        priors = (
+            "Each input was the sum of a part that all conditions shared and a part of each"
+            " condition's own, or was confined to one condition. The parameters' priors were"
+            " multiplied by a Gaussian around their best fit under the inputs that were on, with an"
+            f" SD of {facts.tether:g} decades for those that the data leave loose."
+        )
     return (
         f"{opening} The inputs had a Bayesian dynamic elastic-net prior (Engelhardt et al. 2017) as"
         " the slab of a spike-and-slab prior, and the noise variances were integrated out to a"
-        " Student-t likelihood. The priors of rates and noise levels fell off below floors taken"
-        " from the fit without inputs. Inputs, switches, hyperparameters and the estimated"
+        f" Student-t likelihood. {priors} Inputs, switches, hyperparameters and the estimated"
         f" parameters were sampled jointly by Metropolis-Hastings, in {facts.chains} chains of"
         f" {facts.sweeps} sweeps."
     )

@@ -2,7 +2,7 @@
 
 from petabval.checking import Action, Checked, Diagnosis
 from petabval.findings import Question
-from petabval.report.verdicts.hidden import hidden_verdict, state_labels
+from petabval.report.verdicts.hidden import hidden_verdict, only_condition, state_labels
 from petabval.report.verdicts.reasons import reason, remedy
 from petabval.report.verdicts.repair import describe_steps
 from petabval.report.verdicts.validation import validation_verdict
@@ -82,6 +82,9 @@ def _look_at_state(result: Checked) -> str:
         edits = "No single edit that was tried mends it"
     else:
         edits = f"Whether an edit mends it is undecided, as {reason(diagnosis.repair)}"
+    if condition := only_condition(hidden):
+        alone = f"something acts on {place} there alone"
+        return f"Next, check the lab book for {condition}: {alone}. {edits}."
     return (
         f"Next, look at what acts on {place} in {result.cv.leading}. {edits}. A time course of"
         f" {measure} would say most."

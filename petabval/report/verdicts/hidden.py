@@ -1,6 +1,7 @@
 """The verdict on hidden inputs."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -20,8 +21,9 @@ def state_labels(result: Inputs, states: Iterable[str]) -> str:
 
 def hidden_verdict(result: Inputs) -> list[str]:
     (finding,), states = result.findings, result.states
-    sentences = [_headline(result)]
+    sentences = [_after_edits(result, _headline(result))]
     if finding.is_found:
+        sentences += _conditions(result)
         sentences.append(
             f"Inputs take chi-square from {result.chi2(before=True):.1f} to"
             f" {result.chi2(before=False):.1f}, on {len(result.fit)} measurements."
@@ -35,9 +37,50 @@ def hidden_verdict(result: Inputs) -> list[str]:
             f"What was run points to {state_labels(result, finding.subjects)}. That is a lead,"
             " not a finding."
         )
+    if len(absent := states[states["status"] == "absent"]):
+        sentences.append(_ruled_out(result, absent))
+    if result.facts.is_full:
+        sentences.append("As many inputs are on as may be at once, so others may be missing.")
     if len(unseen := states["stateId"][~states["visible"]]):
         sentences.append(f"The data cannot see {state_labels(result, unseen)}.")
     return sentences + describe_bounds(result.facts.at_bound)
+
+
+def _after_edits(result: Inputs, headline: str) -> str:
+    if not (edits := result.facts.edits):
+        return headline
+    return f"Given that {' and '.join(edits)}, {headline[0].lower()}{headline[1:]}"
+
+
+def _conditions(result: Inputs) -> list[str]:
+    """Where each input that was found acts, if there are several conditions."""
+    count, sentences = result.inputs["simulationConditionId"].nunique(), []
+    for row in result.found.head(_NAMED).itertuples():
+        if count == 1 or only_condition(result) or not (names := _acts_in(row)):
+            continue
+        where = f"all {count} conditions" if len(names) == count else listing(names)
+        sentences.append(f"The input on {state_labels(result, [row.stateId])} shows in {where}.")
+    return sentences
+
+
+def _acts_in(row: Any) -> list[str]:
+    return [name for name in getattr(row, "conditions", "").split("; ") if name]
+
+
+def only_condition(result: Inputs) -> str | None:
+    """The one of several conditions in which all the inputs that were found act."""
+    places = {tuple(_acts_in(row)) for row in result.found.itertuples()}
+    if result.inputs["simulationConditionId"].nunique() == 1 or list(map(len, places)) != [1]:
+        return None
+    return places.pop()[0]
+
+
+def _ruled_out(result: Inputs, absent: pd.DataFrame) -> str:
+    limits = [
+        f"{float(f'{row.ruled_out:.2g}'):g} on {state_labels(result, [row.stateId])}"
+        for row in absent.sort_values("ruled_out").itertuples()
+    ]
+    return f"Inputs are ruled out above an area, in the state's size, of {listing(limits, _NAMED)}."
 
 
 def _headline(result: Inputs) -> str:
@@ -52,6 +95,12 @@ def _headline(result: Inputs) -> str:
     if finding.is_ruled_out:
         visible = state_labels(result, states["stateId"][states["visible"]])
         return f"No hidden input shows on {visible}: the probability of any is {any_input:.2f}."
+    if condition := only_condition(result):
+        return (
+            f"Something acts on {state_labels(result, finding.subjects)} in {condition}, and shows"
+            " in no other condition. Check the lab book for that experiment before you take it for"
+            " biology."
+        )
     if finding.reason is Reason.SELECTED:
         return (
             f"The penalised fit puts an input on {state_labels(result, finding.subjects)}. It can"
@@ -71,4 +120,6 @@ def _headline(result: Inputs) -> str:
 
 
 def states_table(result: Inputs) -> pd.DataFrame:
-    return result.states.iloc[:, :5].dropna(axis=1, how="all")
+    return result.states[["stateId", "status", "probability", "area", "group"]].dropna(
+        axis=1, how="all"
+    )
