@@ -7,6 +7,9 @@ wrong stimulation              -                     -
 wrong inhibition               +                     +
 """
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -46,6 +49,42 @@ def _best_lag(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.take_along_axis(every, best[None], axis=0)[0], lags[best]
 
 
+@dataclass(frozen=True)
+class _Draws:
+    """Those in which one state has an input."""
+
+    inputs: np.ndarray
+    courses: np.ndarray
+    weights: np.ndarray
+    chance: list[np.ndarray]  # for each source, the sorted correlations of the prior's draws
+
+    def link(self, source: int, target: int, effects: np.ndarray) -> tuple[dict[str, Any], float]:
+        """Its row, and how far it explains the target's input, from 0 to 1."""
+        own, course, other = self.inputs[:, target], self.courses[:, source], self.inputs[:, source]
+        plain, (lagged, lags) = correlations(own, course), _best_lag(own, course)
+        r = float(np.median(lagged))
+        row: dict[str, Any] = {"r_state": np.median(plain), "r_state_lagged": r}
+        row |= {"lag": np.median(lags) / own.shape[-1], "r_state_sd": plain.std()}
+        # A reaction's flux has the sign of its slope, so an input of the other sign is not one.
+        is_flux = np.sign(r) == np.sign(own.mean())
+        strength = np.searchsorted(self.chance[source], np.abs(lagged)).mean() / _PRIOR_DRAWS
+        strength *= 1 if is_flux else 0.5
+        explained, is_wrong = max(strength, abs(r) * is_flux), effects[target, source] * r < 0
+        both = other.any(axis=(1, 2))
+        if self.weights[source] > INPUT_RULES.likely and source != target and both.any():
+            paired = float(np.median(_best_lag(own[both], other[both])[0]))
+            row |= {"r_input": np.median(correlations(own[both], other[both]))}
+            row |= {"r_input_lagged": paired}
+            strength, is_wrong = (strength + 1.2 * abs(paired)) / 2.2, paired * r > 0
+            explained = max(explained, abs(paired))
+        else:
+            strength /= 1.1  # an input on the source too is the stronger sign
+        row["kind"], row["sign"] = (
+            ("wrong", -int(np.sign(r))) if is_wrong else ("missing", int(np.sign(r)))
+        )
+        return row | {"score": self.weights[target] * strength}, explained
+
+
 def find_interactions(
     states: list[str],
     inputs: np.ndarray,
@@ -64,65 +103,30 @@ def find_interactions(
         @ basis.T
     )
     chance = [np.sort(np.abs(_best_lag(prior, course)[0])) for course in courses.mean(axis=0)]
-    on = np.abs(inputs).max(axis=(2, 3)) > 0
-    rows = []
-    for target in np.flatnonzero(on.any(axis=0)):
-        own, among = inputs[on[:, target], target], courses[on[:, target]]
-        others = inputs[on[:, target]]
-        beaten = np.zeros(len(states))
-        for source in range(len(states)):
-            plain = correlations(own, among[:, source])
-            (lagged, lags) = _best_lag(own, among[:, source])
-            beaten[source] = np.searchsorted(chance[source], np.abs(lagged)).mean() / _PRIOR_DRAWS
-            r, direction = float(np.median(lagged)), np.sign(own.mean())
-            row = {
-                "source": states[source],
-                "target": states[target],
-                "r_state": np.median(plain),
-                "r_state_lagged": r,
-            }
-            row |= {
-                "lag": np.median(lags) / inputs.shape[-1],
-                "r_state_sd": plain.std(),
-                "r_input": np.nan,
-                "r_input_lagged": np.nan,
-            }
-            # A reaction's flux has the sign of its slope, so an input of the other sign is not one.
-            strength = beaten[source] * (1 if np.sign(r) == direction else 0.5)
-            beaten[source] = max(strength, abs(r) * (np.sign(r) == direction))
-            is_wrong = effects[target, source] * r < 0
-            if (
-                weights[source] > 0.5
-                and source != target
-                and (both := others[:, source].any(axis=(1, 2))).any()
-            ):
-                paired = _best_lag(own[both], others[both, source])[0]
-                row |= {
-                    "r_input": np.median(correlations(own[both], others[both, source])),
-                    "r_input_lagged": np.median(paired),
-                }
-                strength = (strength + abs(row["r_input_lagged"]) * 1.2) / 2.2
-                is_wrong = row["r_input_lagged"] * r > 0
-                beaten[source] = max(beaten[source], abs(row["r_input_lagged"]))
-            else:
-                strength /= 1.1  # an input on the source too is the stronger sign
-            row |= {
-                "kind": "wrong" if is_wrong else "missing",
-                "sign": int(np.sign(r) * (-1 if is_wrong else 1)),
-            }
+    on, rows = np.abs(inputs).max(axis=(2, 3)) > 0, []
+    for target in np.flatnonzero(on.any(axis=0)).tolist():
+        draws = _Draws(inputs[on[:, target]], courses[on[:, target]], weights, chance)
+        links = [draws.link(source, target, effects) for source in range(len(states))]
+        for source, (row, _) in enumerate(links):
             if source != target:
-                rows.append(row | {"score": weights[target] * strength})
-        if weights[target] > INPUT_RULES.likely and beaten.max() < INPUT_RULES.explained:
-            exogenous = {
-                "source": "",
-                "target": states[target],
-                "kind": "exogenous",
-                "sign": int(np.sign(own.mean())),
-            }
+                rows.append({"source": states[source], "target": states[target]} | row)
+        # An input that gives back what its own state loses undoes that state's reactions, whose
+        # other ends may be unseen, or explained by this input already.
+        if (itself := links[target][0])["kind"] == "wrong" and itself["sign"] < 0:
+            rows += [
+                itself | {"source": states[target], "target": states[other], "sign": int(sign)}
+                for other, sign in enumerate(effects[:, target])
+                if sign and other != target
+            ]
+        explained = max(share for _, share in links)
+        if weights[target] > INPUT_RULES.likely and explained < INPUT_RULES.explained:
+            sign = int(np.sign(draws.inputs[:, target].mean()))
+            exogenous = {"source": "", "target": states[target], "kind": "exogenous", "sign": sign}
             rows.append(exogenous | {"score": weights[target]})
     types = dict.fromkeys(COLUMNS[4:], float) | {"sign": int}
     table = pd.DataFrame(rows, columns=COLUMNS).astype(types)
-    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    table = table.sort_values("score", ascending=False, kind="stable")
+    return table.drop_duplicates(["source", "target"], ignore_index=True)
 
 
 @np.errstate(all="ignore")

@@ -32,7 +32,9 @@ class Mode:
     is_held: np.ndarray  # of each parameter: whether it is on a bound, where it stays
     decades: np.ndarray
     log_mass: float
-    work: float = 0.0  # that its fit took, in seconds of the solver's
+    # In seconds of the solver's: that of its fit, and of its linearisation in every state.
+    work: float = 0.0
+    whole_work: float = 0.0
 
     def gaussian(self, model: InputModel, inputs: Switched, tether: np.ndarray | float) -> Gaussian:
         """`tether` is the prior SD of the parameters around this mode's, in decades."""
@@ -106,14 +108,14 @@ def _begin(model: InputModel, start: Place) -> Simulation:
 
 def with_every_state(shared: Shared[InputModel], mode: Mode) -> Mode | None:
     """Linearised in all the inputs, which takes far longer than in its own."""
-    model = shared.value
+    model, began = shared.value, work_done()
     try:
         simulation = model.simulate(mode.linear.place, model.fitting_accuracy)
         every = tuple(range(len(model.states)))
         linear = Linearisation.at(model, simulation, every, Accuracy.PROBE, mode.leverage)
     except SimulationError:
         return None
-    return replace(mode, linear=linear)
+    return replace(mode, linear=linear, whole_work=(work_done() - began) / 1e6)
 
 
 def centred(model: InputModel, mode: Mode) -> Mode:

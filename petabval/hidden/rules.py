@@ -28,7 +28,7 @@ class InputRules:
     monitored: float = 0.25
     least_samples: int = 100  # has this many effective samples,
     max_rhat: float = 1.1  # and chains that agree this well,
-    error: float = 0.03  # and if no probability has a larger Monte Carlo error than this.
+    error: float = 0.035  # and if no probability has a larger Monte Carlo error than this.
     effective_samples: int = 400  # it goes on for this many, where they are cheap
 
     # DEN has selected an input whose area is at least this share of its state's size,

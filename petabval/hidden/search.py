@@ -31,6 +31,7 @@ _Attempt = tuple[Place, Switched]
 class Breadth:
     width: int = 6  # further inputs that are fitted at a time
     work: float = 25.0  # seconds of solver work, which the fits of one round share
+    total: float = 120.0  # past which no round begins
 
     def affordable(self, mode: Mode) -> int:
         """The width at which the fits, were they like this one's, would keep to that."""
@@ -54,26 +55,29 @@ def find_modes(
     if empty is None:
         raise SimulationError("the fitted model has no usable sensitivities")
     modes: dict[Sites, Mode] = {frozenset(): empty}
-    tried, parents = set(modes), list[Sites]()
+    tried, parents, spent = set(modes), list[Sites](), 0.0
     for _ in range(_ROUNDS):
         sites = max(modes, key=lambda own: modes[own].log_mass)
-        if sites in parents or (parents and out_of_time()):
+        if sites in parents or (parents and out_of_time()) or spent > breadth.total:
             break
         parents.append(sites)
         (found,) = yield [partial(_scanned, shared, modes[sites])]
         if found is None:
             break
         modes[sites], further = found
+        spent += modes[sites].whole_work
         attempts = _attempts(
             model, modes, sites, further, tried, starts, breadth.affordable(modes[sites])
         )
         tried |= {model.prior.sites(inputs) for _, inputs in attempts}
         work = breadth.work / max(len(attempts), 1)
         for mode in filter(None, (yield [partial(fit_mode, shared, *a, work) for a in attempts])):
-            own = model.prior.sites(mode.inputs)
+            own, spent = model.prior.sites(mode.inputs), spent + mode.work
             if own not in modes or mode.log_mass > modes[own].log_mass:
                 modes[own] = mode
-    return (yield from _completed(shared, list(modes.values())))
+    each = max(1e-9, *(mode.whole_work for mode in modes.values()))
+    most = int(np.clip(breadth.total / 2 / each, 2, _MOST_MODES))
+    return (yield from _completed(shared, list(modes.values()), most))
 
 
 def _scanned(shared: Shared[InputModel], mode: Mode) -> tuple[Mode, list[_Attempt]] | None:
@@ -176,12 +180,12 @@ def _restricted(place: Place, inputs: Switched) -> Place:
     return Place(place.parameters, place.knots * is_on[:, None, None])
 
 
-def _completed(shared: Shared[InputModel], modes: list[Mode]) -> Plan[list[Mode]]:
+def _completed(shared: Shared[InputModel], modes: list[Mode], most: int) -> Plan[list[Mode]]:
     modes.sort(key=lambda mode: -mode.log_mass)
     kept = [
         mode
         for rank, mode in enumerate(modes)
-        if not mode.inputs or (rank < _MOST_MODES and mode.log_mass > modes[0].log_mass - _RELEVANT)
+        if not mode.inputs or (rank < most and mode.log_mass > modes[0].log_mass - _RELEVANT)
     ]
     due = [i for i, mode in enumerate(kept) if len(mode.linear.states) < len(shared.value.states)]
     whole = dict(

@@ -87,7 +87,11 @@ class Engine:
         from amici.sim import sundials
 
         self._amici, self._kernel = sundials, kernel
-        self._model = model = module.get_model()
+        # AMICI allocates a vector for each listed parameter at each output, wanted or not. So runs
+        # without sensitivities have a model of their own, and `_model` is the one in use.
+        self._model = self._plain = model = module.get_model()
+        self._plain.set_parameter_list([0])
+        self._with_slopes = module.get_model()
         self._n = n = len(kernel.system.states)
         layout = [list(model.get_fixed_parameter_ids()), list(model.get_free_parameter_ids())]
         if layout != [kernel.fixed_ids, kernel.free_ids]:
@@ -132,7 +136,8 @@ class Engine:
         bounds: list[float] | None = None,
         carried: list[float] | None = None,
     ) -> None:
-        model, n = self._model, self._n
+        self._model = model = self._plain if shifts is self._no_shifts else self._with_slopes
+        n = self._n
         if not np.isfinite(moment).all():
             for at in self._read[~np.isfinite(moment[self._read])]:
                 raise SimulationError(f"{self._describe(self._kernel.pool[at])} is {moment[at]}")

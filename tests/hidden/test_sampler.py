@@ -191,7 +191,8 @@ def test_each_move_alone_keeps_a_posterior_that_has_a_closed_form(exact, kind, r
     )
     mode = replace(mode, linear=linear)
     posterior = Posterior(Shared(lambda: posterior.model), [mode], Tether(TETHER, posterior.tether))
-    move = kind(posterior, Guide.around(posterior, mode, Scan.of(posterior.model, mode, TETHER)))
+    guide = Guide.around(posterior, mode, Scan.of(posterior.model, mode, TETHER))
+    move = kind(posterior, replace(guide, centre=0.5, spread=1.3))
     assert 0.2 < np.mean([bool(inputs) for inputs, _ in drawn]) < 0.9
     before, after = [], []
     # Each move is tried where it has something to do.
@@ -319,7 +320,13 @@ def test_simulation_based_calibration(tmp_path, right):
 def frozen(values, noise=0.0):
     rng, off = np.random.default_rng(0), np.full((200, 1), -1)
     return [
-        Draws(value + noise * rng.normal(size=(200, 1)), off, np.nan * off, np.zeros((0, 1, 3)))
+        Draws(
+            value + noise * rng.normal(size=(200, 1)),
+            0 * off,
+            off,
+            np.nan * off,
+            np.zeros((0, 1, 3)),
+        )
         for value in values
     ]
 

@@ -10,4 +10,4 @@ class Conditions(Move):
     is_by_condition = True
 
     def propose(self, here: Position, angle: float, rng: np.random.Generator) -> Proposal | None:
-        return Proposal(here.inputs, self.turned(here, rng, own=angle)) if here.has_own else None
+        return self.turned(here, here.inputs, rng, own=angle) if here.has_own else None

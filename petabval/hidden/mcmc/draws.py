@@ -11,6 +11,7 @@ from petabval.hidden.posterior import Position
 @dataclass(frozen=True)
 class Draws:
     parameters: np.ndarray  # draw, parameter: on their scales
+    whites: np.ndarray  # their white coordinates
     patterns: np.ndarray  # draw, state: -1 where it is off
     log_variances: np.ndarray  # draw, state: NaN where it is off
     knots_on: np.ndarray  # for each that is on, in that order: condition, knot
@@ -24,7 +25,13 @@ class Draws:
         )
         patterns[0, states] = [own.pattern for own in position.inputs]
         variances[0, states] = [own.log_variance for own in position.inputs]
-        return cls(place.parameters[None], patterns, variances, place.knots[states])
+        return cls(
+            place.parameters[None],
+            position.white.parameters[None],
+            patterns,
+            variances,
+            place.knots[states],
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Draws"]) -> "Draws":
@@ -37,7 +44,7 @@ class Draws:
         is_kept = np.zeros(len(self), dtype=bool)
         is_kept[draws] = True
         knots = self.knots_on[is_kept[np.nonzero(self.active)[0]]]
-        return Draws(self.parameters[draws], self.patterns[draws], self.log_variances[draws], knots)
+        return Draws(**{name: own[draws] for name, own in vars(self).items()} | {"knots_on": knots})
 
     @property
     def active(self) -> np.ndarray:

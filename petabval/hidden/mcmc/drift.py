@@ -10,4 +10,4 @@ class Drift(Move):
     def propose(self, here: Position, angle: float, rng: np.random.Generator) -> Proposal | None:
         if not (here.inputs or len(here.white.parameters)):
             return None
-        return Proposal(here.inputs, self.turned(here, rng, shared=angle))
+        return self.turned(here, here.inputs, rng, shared=angle)

@@ -1,14 +1,16 @@
 """A distribution of the switches, patterns and variances that is close to their posterior.
 
-It is a mixture with a part for each mode, in which the states are independent.
+It is a mixture with a part for each mode, in which the states are independent. Where the linear
+models are wrong, it learns from the chains.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
+from petabval.hidden.mcmc.draws import Draws
 from petabval.hidden.modes import Mode
 from petabval.hidden.posterior import Posterior, White
 from petabval.hidden.prior import MOST_INPUTS, Input, Switched, with_input
@@ -18,12 +20,17 @@ _BY_PRIOR = 0.04  # of each state's proposals, so that anything can be reached
 _LEAST_WEIGHT = 0.01
 _DRAWS = 24
 _FLATTENING = 0.75
+_LEARNT_PARTS = 12
+_OFF_CENTRE = 0.3  # a smaller mean of a white coordinate is taken for chance
 
 
 @dataclass(frozen=True)
 class Guide:
     weights: np.ndarray
     chances: np.ndarray  # by part, state and option: off, and then each pattern's cells
+    # The mean and SD of the parameters' white coordinates.
+    centre: np.ndarray | float = 0.0
+    spread: np.ndarray | float = 1.0
 
     @classmethod
     def around(cls, posterior: Posterior, mode: Mode, scan: Scan) -> "Guide":
@@ -51,9 +58,31 @@ class Guide:
         weights = softmax(np.maximum(log_masses, -1e300)) + _LEAST_WEIGHT
         return cls(weights / weights.sum(), np.concatenate([part.chances for part in parts]))
 
+    def taught(self, draws: Draws) -> "Guide":
+        """With a part for each of the sets of patterns that these draws dwelt on. A chain is slow
+        to leave one that is proposed too seldom."""
+        seen, counts = np.unique(draws.patterns, axis=0, return_counts=True)
+        leading = np.argsort(-counts, kind="stable")[:_LEARNT_PARTS]
+        parts = np.zeros((len(leading), *self.chances.shape[1:]))
+        for part, patterns in zip(parts, seen[leading], strict=True):
+            levels = draws.log_variances[(draws.patterns == patterns).all(axis=1)]
+            part[patterns < 0, 0] = 1
+            for state in np.flatnonzero(patterns >= 0):
+                first, sd = (
+                    1 + patterns[state] * len(LEVELS),
+                    max(1.3 * levels[:, state].std(), 0.5),
+                )
+                cells = softmax(-0.5 * ((LEVELS - levels[:, state].mean()) / sd) ** 2)
+                part[state, first : first + len(LEVELS)] = cells
+        weights = np.append(self.weights, counts[leading] / len(draws))
+        mean, sd = draws.whites.mean(axis=0), draws.whites.std(axis=0)
+        is_off = (np.abs(mean) > _OFF_CENTRE) | (sd > 1 + _OFF_CENTRE / 2)
+        centre, spread = mean * is_off, np.where(is_off, 1.1 * np.maximum(sd, 1), 1)
+        return Guide(weights / weights.sum(), np.concatenate([self.chances, parts]), centre, spread)
+
     def flattened(self) -> "Guide":
         chances = self.chances**_FLATTENING
-        return Guide(self.weights, chances / chances.sum(axis=2, keepdims=True))
+        return replace(self, chances=chances / chances.sum(axis=2, keepdims=True))
 
     def log_mass(self, posterior: Posterior, mode: Mode, rng: np.random.Generator) -> float:
         """Of a mode and the inputs that go with it, by importance sampling on the true ODE."""

@@ -13,11 +13,11 @@ from petabval.hidden.prior import Switched
 
 @dataclass(frozen=True)
 class Proposal:
-    """Its white coordinates come from a step that keeps the standard normal distribution."""
-
     inputs: Switched
     white: White
-    log_ratio: float = 0.0  # of the density of the way back to these inputs' own
+    # Of the density of the way back to that of the way there, with the standard normal density of
+    # the new coordinates over that of the old.
+    log_ratio: float
 
 
 class Move(ABC):
@@ -32,10 +32,20 @@ class Move(ABC):
         """None if it has nothing to change. At a right angle, a turn gives a fresh draw."""
 
     def turned(
-        self, here: Position, rng: np.random.Generator, *, shared: float = 0.0, own: float = 0.0
-    ) -> White:
-        """Turned by these angles towards a fresh draw, which keeps a standard normal distribution
-        (Crank-Nicolson). The coordinates that are not in use are fresh."""
+        self,
+        here: Position,
+        inputs: Switched,
+        rng: np.random.Generator,
+        *,
+        shared: float = 0.0,
+        own: float = 0.0,
+        log_ratio: float = 0.0,
+    ) -> Proposal:
+        """With coordinates turned by these angles towards a fresh draw, which keeps a normal
+        distribution (Crank-Nicolson). Those that are not in use are fresh.
+
+        `log_ratio` is that of the inputs.
+        """
         old, new = here.white, White.draw(self.posterior.model, rng)
         is_on = np.zeros((len(old.shared), 1), dtype=bool)
         is_on[[one.state for one in here.inputs]] = True
@@ -43,8 +53,13 @@ class Move(ABC):
         def turn(first: np.ndarray, second: np.ndarray, angle: float) -> np.ndarray:
             return np.cos(angle) * first + np.sin(angle) * second
 
-        return White(
-            turn(old.parameters, new.parameters, shared),
+        centre, spread = self.guide.centre, self.guide.spread
+        before = (old.parameters - centre) / spread
+        after = turn(before, new.parameters, shared)
+        white = White(
+            centre + spread * after,
             np.where(is_on, turn(old.shared, new.shared, shared), new.shared),
             np.where(is_on & here.has_own, turn(old.own, new.own, own), new.own),
         )
+        excess = after**2 - white.parameters**2 - before**2 + old.parameters**2
+        return Proposal(inputs, white, log_ratio + float(excess.sum()) / 2)

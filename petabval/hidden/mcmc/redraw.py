@@ -12,4 +12,4 @@ class Redraw(Move):
     def propose(self, here: Position, angle: float, rng: np.random.Generator) -> Proposal:
         inputs = self.guide.draw(rng)
         log_ratio = self.guide.log_density(here.inputs) - self.guide.log_density(inputs)
-        return Proposal(inputs, self.turned(here, rng, shared=angle), log_ratio)
+        return self.turned(here, inputs, rng, shared=angle, log_ratio=log_ratio)

@@ -1,7 +1,7 @@
 """Run chains until they agree and have enough effective samples, or the work is spent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import cycle, islice
 
@@ -20,7 +20,9 @@ from petabval.hidden.search import Breadth
 from petabval.runtime import Plan, Shared, out_of_time, seed_for
 from petabval.simulate import SimulationError
 
-_ROUNDS = 10
+_ROUNDS = 12
+_TRIALS = 3  # the rounds that may be dropped
+_SPLINES = 1.4  # they make each of the solver's steps dearer
 _RIVAL = 4.0  # in log mass below the best
 _HOPELESS_MODE = 15.0
 _FAR = 9.0  # in log weight
@@ -39,7 +41,7 @@ class Effort:
     most_sweeps: int = 1_000  # of each chain
     # In seconds, as `_sweep_seconds` reckons them: what the wanted samples may take, and the least.
     ample: float = 15.0
-    work: float = 300.0
+    work: float = 240.0
 
     def most_tasks(self, n_modes: int) -> int:
         return n_modes + self.chains * (1 + _ROUNDS)
@@ -54,7 +56,7 @@ class Sample:
 
 
 def sample(posterior: Shared[Posterior], effort: Effort, seed: int) -> Plan[Sample]:
-    modes, model = posterior.value.modes, posterior.value.model
+    modes = posterior.value.modes
     near = [i for i, mode in enumerate(modes) if mode.log_mass > modes[0].log_mass - _HOPELESS_MODE]
     surveys = yield [partial(_survey, posterior, i, seed_for(seed, "modes")) for i in near]
     if not (found := {i: own for i, own in zip(near, surveys, strict=True) if own}):
@@ -62,55 +64,73 @@ def sample(posterior: Shared[Posterior], effort: Effort, seed: int) -> Plan[Samp
     scans, parts, masses = zip(*found.values(), strict=True)
     # Chains would never see a fit without inputs that the linear model cannot propose.
     losses = {i: modes[i].log_mass - mass for i, mass in zip(found, masses, strict=True)}
-    is_blind = any(
-        not modes[i].inputs and own > min(losses.values()) + _FAR for i, own in losses.items()
-    )
+    is_blind = any(not modes[i].inputs and losses[i] > min(losses.values()) + _FAR for i in found)
     guide = Shared(Guide.joined, list(parts), np.array(masses))
     # Chains start in every mode that could matter, so that R-hat shows if they cannot cross.
     ranked = sorted(zip(masses, found, strict=True), reverse=True)
     rivals = [i for mass, i in ranked if mass >= ranked[0][0] - _RIVAL]
     begun = enumerate(islice(cycle(rivals), effort.chains))
-    results = yield [
+    chains = yield [
         partial(_warm_up, posterior, guide, i, effort.warm_up, seed_for(seed, c)) for c, i in begun
     ]
-    chains, kept, sweeps, spent = list(filter(None, results)), list[Draws](), effort.warm_up, 0.0
-    cost = _sweep_seconds(model, modes[0], chains, sweeps)
-    sweeps = int(np.clip(effort.work / cost / 4, 16, effort.first_round))
+    kept, diagnostics, converged = yield from _run(posterior, guide, chains, effort)
+    return Sample(kept, diagnostics, converged and not is_blind, scans[0])
+
+
+def _run(
+    posterior: Shared[Posterior], first_guide: Shared[Guide], chains: list[Chain], effort: Effort
+) -> Plan[tuple[list[Draws], Diagnostics, bool]]:
+    """In rounds, after each of which the guide learns. Early ones that went badly are dropped."""
+    model, best, guide = posterior.value.model, posterior.value.modes[0], first_guide
+    if not all(chains):
+        raise SimulationError("a chain cannot be simulated, or was lost with its worker")
+    kept, seen = list[Draws](), list[Draws]()
+    cost, spent = _sweep_seconds(model, best, chains, effort.warm_up), 0.0
+    sweeps = int(np.clip(effort.work / cost / 6, 16, effort.first_round))
     for number in range(1, _ROUNDS + 1):
         results = yield [partial(advance, posterior, guide, c, sweeps, tune=False) for c in chains]
-        if not (results and all(results)):
-            raise SimulationError("a chain cannot be simulated, or was lost with its worker")
+        if not all(results):
+            raise SimulationError("a chain was lost with its worker")
         chains, new = map(list, zip(*results, strict=True))
         kept = [Draws.joined(pair) for pair in zip(kept, new, strict=True)] if kept else new
-        kept = [draws[: min(map(len, kept))] for draws in kept]
-        cost = _sweep_seconds(model, modes[0], chains, sweeps)
+        kept, seen = [draws[: min(map(len, kept))] for draws in kept], seen + new
+        cost = _sweep_seconds(model, best, chains, sweeps)
         spent, done, diagnostics = spent + cost * sweeps, len(kept[0]), diagnose(kept, model.bounds)
         least = diagnostics.shortfall(effort.least_samples, effort.least_samples, effort.error)
         # A probability of one half has this error at the wanted number of samples.
-        wanted = diagnostics.shortfall(
-            effort.effective_samples, 0, (4 * effort.effective_samples) ** -0.5
-        )
+        error = (4 * effort.effective_samples) ** -0.5
+        wanted = diagnostics.shortfall(effort.effective_samples, 0, error)
         converged = least <= 1 and diagnostics.agree
-        affordable = min((effort.work - spent) / cost, effort.most_sweeps - done)
+        left = min(
+            (effort.work - spent) / cost, effort.most_sweeps - sum(map(len, seen)) / len(kept)
+        )
+        is_bad = least * done > _HOPELESS * (done + left) or (least > 3 and not diagnostics.agree)
         if converged:
             is_done = wanted <= 1 or spent + (wanted - 1) * done * cost > effort.ample
         else:
-            is_done = number > 1 and least * done > _HOPELESS * (done + affordable)
-        if is_done or affordable < done / 10 or out_of_time():
+            is_done = number > _TRIALS and least * done > _HOPELESS * (done + left)
+        if is_done or left < max(done / 10, 8) or number == _ROUNDS or out_of_time():
             break
-        growth = 1.1 * (wanted if converged else least) - 1
-        sweeps = int(min(affordable, done * np.clip(growth, 0.2 + number / 10, 1.5)))
-    return Sample(kept, diagnostics, converged and not is_blind, scans[0])
+        guide = Shared(_taught, first_guide, replace(Draws.joined(seen), knots_on=np.zeros(0)))
+        if is_bad and number <= _TRIALS and left > 3 * done:
+            kept, sweeps = [], int(1.3 * done)
+        else:
+            growth = 1.1 * (wanted if converged else least) - 1
+            sweeps = int(min(left, done * np.clip(growth, 0.2 + number / 20, 1.0)))
+    return kept, diagnostics, converged
+
+
+def _taught(guide: Shared[Guide], draws: Draws) -> Guide:
+    return guide.value.taught(draws)
 
 
 def _sweep_seconds(model: InputModel, mode: Mode, chains: Sequence[Chain], sweeps: int) -> float:
     """Of all the chains, from counts and not a clock, so that a seed gives one result anywhere."""
     (_, n_conditions, n_knots), n_rows = model.shape, len(model.design.rows)
     own = max(len(mode.inputs), 1) * n_knots
-    splines = 1.5 + 1e-3 * model.all_knots.size  # they make each of the solver's steps dearer
     algebra = n_conditions * (30 + 1e-4 * own * (own + len(model.parameters)) ** 2)
     return (
-        sum(splines * chain.work / sweeps + 4e-6 * (300 + n_rows + algebra) for chain in chains)
+        sum(_SPLINES * chain.work / sweeps + 4e-6 * (300 + n_rows + algebra) for chain in chains)
         or 1.0
     )
 

@@ -21,4 +21,4 @@ class Switch(Move):
         if inputs == here.inputs:
             return None
         back, forth = (guide.log_density_of_one(own, state) for own in (here.inputs, inputs))
-        return Proposal(inputs, self.turned(here, rng), back - forth)
+        return self.turned(here, inputs, rng, log_ratio=back - forth)
