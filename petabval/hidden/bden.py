@@ -1,7 +1,7 @@
 """BDEN from end to end: find the modes, sample, and say what each state's draws show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from petabval.hidden.scan import LEVELS
 from petabval.hidden.search import find_modes
 from petabval.hidden.spline import by_steps
 from petabval.hidden.tether import choose_tether
-from petabval.runtime import Context, Shared
+from petabval.runtime import Context, Shared, out_of_time
 
 _KEPT_KNOTS = 10_000_000  # of all the draws that are saved
 
@@ -41,9 +41,14 @@ def run_bden(
     with context.share(1 / 2):
         plan = find_modes(shared, starts, effort.breadth)
         modes = context.run("Searching for inputs", plan, effort.breadth.most_tasks)
-        tether = choose_tether(shared, modes)
-    plan_of_chains = sample(Shared(Posterior, shared, modes, tether), effort, context.seed)
-    found = context.run("Sampling", plan_of_chains, effort.most_tasks(len(modes)))
+        tethers = choose_tether(shared, modes)
+    for tether in tethers:
+        posterior, is_last = Shared(Posterior, shared, modes, tether), tether is tethers[-1]
+        chains_plan = sample(posterior, effort, context.seed, may_give_up=not is_last)
+        found = context.run("Sampling", chains_plan, effort.most_tasks(len(modes)))
+        if found.converged or found.work > effort.work / 2 or out_of_time():
+            break
+        effort = replace(effort, work=effort.work - found.work)
     every, diagnostics = Draws.joined(found.chains), found.diagnostics
     tau2, lambda1, lambda2 = draw_hyperparameters(
         every.log_variances, np.random.default_rng(context.seed)

@@ -214,11 +214,10 @@ class Gaussian:
 
         An input offsets a reaction in proportion to its rate. The Jacobian stays the same.
         """
-        n, widths = len(self._chains), np.maximum(self._widths, 1e-300)
+        n, exponents = len(self._chains), self._model.rate_exponents * self._widths
         shifts = self.unknowns(shared, own)[0][n:]
-        steps = np.clip(self._centre + self._widths * shifts, *self._model.bounds) - self._centre
-        followed = steps * exprel(np.minimum(self._model.rate_exponents * steps, 20)) / widths
-        first, rest = self.unknowns(shared + self._arrow.nudge(followed - shifts), own)
+        excess = shifts * (exprel(np.minimum(exponents * shifts, 20)) - 1)
+        first, rest = self.unknowns(shared + self._arrow.nudge(excess), own)
         return np.concatenate([first[:n], shifts]), rest
 
     def squares(self, shared: np.ndarray, own: np.ndarray) -> tuple[float, np.ndarray]:

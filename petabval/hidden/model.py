@@ -84,6 +84,9 @@ class InputModel:
         """A parameter beyond a bound is on it."""
         return Place(np.clip(place.parameters, *self.bounds), place.knots)
 
+    def is_within(self, place: Place) -> bool:
+        return np.array_equal(self.bounded(place).parameters, place.parameters)
+
     def vector(self, parameters: np.ndarray) -> np.ndarray:
         """In the space of the augmented problem, with knots of zero."""
         x = self._base.copy()

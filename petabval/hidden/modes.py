@@ -196,7 +196,9 @@ def _step(
     noise = model.noise if robust else model.design.noise
     before = model.logliks(simulation, noise).sum()
     for fraction in 0.4 ** np.arange(6):
-        trial = model.simulate(here.towards(goal, fraction), model.fitting_accuracy, tolerant=True)
+        trial = model.simulate(
+            model.bounded(here.towards(goal, fraction)), model.fitting_accuracy, tolerant=True
+        )
         foreseen = linear.rise(trial.place)
         if model.logliks(trial, noise).sum() - before > min(foreseen, 0.25 * foreseen) - _SLACK:
             return trial, fraction

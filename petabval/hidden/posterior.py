@@ -105,7 +105,7 @@ class Posterior:
         return gaussian, float(weight + np.log(root.diagonal()).sum())
 
     def at(self, inputs: Switched, white: White, *, tolerant: bool = False) -> Position | None:
-        """None where it has no density. If `tolerant`, a condition that fails has none."""
+        """None where it cannot be simulated. If `tolerant`, a condition fails by itself."""
         model = self.model
         if (log_prior := model.prior.log_density(inputs)) == -np.inf:
             return None
@@ -118,7 +118,10 @@ class Posterior:
                 gaussian.straightened if inputs and self._is_straightened else gaussian.unknowns
             )
             shared, own = colour(shared_white, own_white)
-            place = model.bounded(gaussian.place(shared, own))
+            if not model.is_within(place := gaussian.place(shared, own)):
+                return Position(
+                    inputs, white, place, -np.inf, np.full(model.shape[1], -np.inf), False
+                )
             logliks = model.logliks(model.simulate(place, tolerant=tolerant))
         except SimulationError:
             return None

@@ -6,7 +6,7 @@ import numpy as np
 
 from petabval.hidden.model import InputModel
 from petabval.hidden.modes import Mode
-from petabval.hidden.posterior import Posterior, Tether, White
+from petabval.hidden.posterior import Position, Posterior, Tether, White
 from petabval.hidden.rules import INPUT_RULES
 from petabval.runtime import Shared, out_of_time
 
@@ -16,9 +16,12 @@ _MOST_MODES = 2
 _WORST = 3.0  # a larger error in a log weight counts as this, since it is refused all the same
 
 
-def choose_tether(shared: Shared[InputModel], modes: Sequence[Mode]) -> Tether:
-    """The widest that will do. The parameters that the data hold closer than that get the widest
-    of all. Its draws are always the same, so that the prior does not depend on the seed."""
+def choose_tether(shared: Shared[InputModel], modes: Sequence[Mode]) -> list[Tether]:
+    """The widest that will do, and one to fall back on.
+
+    The parameters that the data hold closer than that get the widest of all. The draws are always
+    the same, so that the choice does not depend on the seed.
+    """
     model, tethers = shared.value, INPUT_RULES.tethers
     leading = [m for m in modes[:_MOST_MODES] if m.log_mass > modes[0].log_mass - _LEADING]
     rng = np.random.default_rng(0)
@@ -38,7 +41,13 @@ def choose_tether(shared: Shared[InputModel], modes: Sequence[Mode]) -> Tether:
     def log_weights(tether: Tether) -> np.ndarray:
         posterior = Posterior(shared, modes, tether)
         positions = [[posterior.at(mode.inputs, white) for white in whites] for mode in leading]
-        return np.array([[p.log_weight if p else -np.inf for p in own] for own in positions])
+        return np.array([[weight(position) for position in own] for own in positions])
+
+    def weight(position: Position | None) -> float:
+        """A draw beyond a bound costs no solve, and says nothing of the linear model."""
+        if position is None:
+            return -np.inf
+        return position.log_weight if model.is_within(position.place) else np.nan
 
     narrowest = options(tethers[-1])[0]
     reference = log_weights(narrowest)
@@ -46,8 +55,8 @@ def choose_tether(shared: Shared[InputModel], modes: Sequence[Mode]) -> Tether:
         errors = [(_bending(log_weights(own), reference), own) for own in options(width)]
         error, tether = min(errors, key=lambda pair: pair[0])
         if error < INPUT_RULES.bending:
-            return tether
-    return narrowest
+            return [tether, options(max(width / 4, tethers[-1]))[0]]
+    return [narrowest]
 
 
 @np.errstate(invalid="ignore")
@@ -56,7 +65,10 @@ def _bending(wide: np.ndarray, narrow: np.ndarray) -> float:
 
     Both are log weights of the same draws, by mode. One that fails under both tells nothing.
     """
-    changes = np.nan_to_num(wide - narrow, nan=0, posinf=1e9, neginf=-1e9)
-    middle = np.median(changes, axis=1, keepdims=True)
-    errors = np.clip(changes - middle, -_WORST, _WORST)
-    return float(np.abs(errors).mean(axis=1).max()) if (middle > -1e8).all() else np.inf
+    errors = []
+    for first, second in zip(wide, narrow, strict=True):
+        changes = np.nan_to_num((first - second)[~np.isnan(first + second)], nan=0).clip(-1e9, 1e9)
+        if len(changes) < _DRAWS / 3 or (middle := np.median(changes)) < -1e8:
+            return np.inf
+        errors.append(np.minimum(np.abs(changes - middle), _WORST).mean())
+    return float(max(errors))

@@ -22,6 +22,7 @@ from petabval.simulate import SimulationError
 
 _ROUNDS = 12
 _TRIALS = 3  # the rounds that may be dropped
+_STUCK = 0.12  # effective samples of the parameters for each draw
 _SPLINES = 1.4  # they make each of the solver's steps dearer
 _RIVAL = 4.0  # in log mass below the best
 _HOPELESS_MODE = 15.0
@@ -53,18 +54,22 @@ class Sample:
     diagnostics: Diagnostics
     converged: bool
     scan: Scan  # at the best mode
+    work: float
 
 
-def sample(posterior: Shared[Posterior], effort: Effort, seed: int) -> Plan[Sample]:
+def sample(
+    posterior: Shared[Posterior], effort: Effort, seed: int, *, may_give_up: bool = False
+) -> Plan[Sample]:
+    """With `may_give_up`, it ends early where the parameters mix badly."""
     modes = posterior.value.modes
     near = [i for i, mode in enumerate(modes) if mode.log_mass > modes[0].log_mass - _HOPELESS_MODE]
     surveys = yield [partial(_survey, posterior, i, seed_for(seed, "modes")) for i in near]
     if not (found := {i: own for i, own in zip(near, surveys, strict=True) if own}):
         raise SimulationError("the linearised posterior is degenerate")
     scans, parts, masses = zip(*found.values(), strict=True)
-    # Chains would never see a fit without inputs that the linear model cannot propose.
+    # Chains would never see a rival that its linear model cannot propose.
     losses = {i: modes[i].log_mass - mass for i, mass in zip(found, masses, strict=True)}
-    is_blind = any(not modes[i].inputs and losses[i] > min(losses.values()) + _FAR for i in found)
+    is_blind = any(losses[i] > min(losses.values()) + _FAR for i in found if _matters(modes, i))
     guide = Shared(Guide.joined, list(parts), np.array(masses))
     # Chains start in every mode that could matter, so that R-hat shows if they cannot cross.
     ranked = sorted(zip(masses, found, strict=True), reverse=True)
@@ -73,13 +78,19 @@ def sample(posterior: Shared[Posterior], effort: Effort, seed: int) -> Plan[Samp
     chains = yield [
         partial(_warm_up, posterior, guide, i, effort.warm_up, seed_for(seed, c)) for c, i in begun
     ]
-    kept, diagnostics, converged = yield from _run(posterior, guide, chains, effort)
-    return Sample(kept, diagnostics, converged and not is_blind, scans[0])
+    kept, diagnostics, converged, work = yield from _run(
+        posterior, guide, chains, effort, may_give_up
+    )
+    return Sample(kept, diagnostics, converged and not is_blind, scans[0], work)
 
 
 def _run(
-    posterior: Shared[Posterior], first_guide: Shared[Guide], chains: list[Chain], effort: Effort
-) -> Plan[tuple[list[Draws], Diagnostics, bool]]:
+    posterior: Shared[Posterior],
+    first_guide: Shared[Guide],
+    chains: list[Chain],
+    effort: Effort,
+    may_give_up: bool,
+) -> Plan[tuple[list[Draws], Diagnostics, bool, float]]:
     """In rounds, after each of which the guide learns. Early ones that went badly are dropped."""
     model, best, guide = posterior.value.model, posterior.value.modes[0], first_guide
     if not all(chains):
@@ -109,7 +120,14 @@ def _run(
             is_done = wanted <= 1 or spent + (wanted - 1) * done * cost > effort.ample
         else:
             is_done = number > _TRIALS and least * done > _HOPELESS * (done + left)
-        if is_done or left < max(done / 10, 8) or number == _ROUNDS or out_of_time():
+        is_stuck = is_bad and diagnostics.parameter_ess < _STUCK * done * len(kept)
+        if (
+            is_done
+            or (is_stuck and may_give_up)
+            or left < max(done / 10, 8)
+            or number == _ROUNDS
+            or out_of_time()
+        ):
             break
         guide = Shared(_taught, first_guide, replace(Draws.joined(seen), knots_on=np.zeros(0)))
         if is_bad and number <= _TRIALS and left > 3 * done:
@@ -117,7 +135,11 @@ def _run(
         else:
             growth = 1.1 * (wanted if converged else least) - 1
             sweeps = int(min(left, done * np.clip(growth, 0.2 + number / 20, 1.0)))
-    return kept, diagnostics, converged
+    return kept, diagnostics, converged, spent
+
+
+def _matters(modes: Sequence[Mode], index: int) -> bool:
+    return not modes[index].inputs or modes[index].log_mass > modes[0].log_mass - _RIVAL
 
 
 def _taught(guide: Shared[Guide], draws: Draws) -> Guide:
