@@ -1,5 +1,6 @@
 """What the benchmarks share: where problems are, and how results are kept."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -60,6 +61,16 @@ def resumable(name, function, cases, jobs=2):
                 print(line, file=file)
             print(line[:300], flush=True)
     return pd.DataFrame(map(kept, cases))
+
+
+def options_for(kinds):
+    """A parser for a benchmark that has several kinds of run."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("kind", choices=kinds)
+    parser.add_argument("problems", nargs="*")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--first", type=int, help="only so many of the cases")
+    return parser
 
 
 def command(*arguments, cache=None, timeout=None):

@@ -12,7 +12,6 @@ Usage: python benchmarks/hidden.py KIND [--jobs N] [--first N] [NAME...]
 Finished runs are kept. Times are CPU seconds, without compiles.
 """
 
-import argparse
 import resource
 import time
 from dataclasses import replace
@@ -22,7 +21,7 @@ import numpy as np
 import pandas as pd
 from cascade import cascade
 from clones import clone, nearest_fit
-from common import PUBLISHED, keep, locate, resumable
+from common import PUBLISHED, keep, locate, options_for, resumable
 from repair import CASES, KNOCKED_OUT, N_MODELS, as_given, deleted
 from scipy import stats
 
@@ -175,11 +174,7 @@ FUNCTIONS = {"published": published, "cases": case, "correct": correct, "growth"
 FUNCTIONS |= {"knockouts": knocked_out, "planted": planted}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("kind", choices=FUNCTIONS)
-    parser.add_argument("problems", nargs="*")
-    parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--first", type=int, help="only so many of the cases")
+    parser = options_for(FUNCTIONS)
     options = parser.parse_intermixed_args()
     cases = [
         {"problem": problem, "seed": seed}

@@ -13,7 +13,6 @@ Usage: python benchmarks/repair.py KIND [--jobs N] [--first N] [--tuning] [NAME.
 Finished runs are kept. Times are CPU seconds, with the compiles that were needed.
 """
 
-import argparse
 import os
 from dataclasses import replace
 from tempfile import TemporaryDirectory
@@ -23,7 +22,7 @@ import flaws
 import numpy as np
 import pandas as pd
 from clones import DETECTABLE, clone, nearest_fit
-from common import PUBLISHED, command, keep, locate, resumable
+from common import PUBLISHED, command, keep, locate, options_for, resumable
 
 import petabval as pv
 from petabval.errors import InputError
@@ -217,11 +216,7 @@ FUNCTIONS = {"cases": case, "correct": correct, "knockouts": knocked_out, "real"
 FUNCTIONS |= dict.fromkeys(["flaws", "forbidden", "two"], flawed)
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("kind", choices=FUNCTIONS)
-    parser.add_argument("problems", nargs="*")
-    parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--first", type=int, help="only so many of the cases")
+    parser = options_for(FUNCTIONS)
     parser.add_argument(
         "--tuning", action="store_true", help="without the models that are kept out"
     )

@@ -159,7 +159,7 @@ _Fitted = tuple[
 
 def _bden(setup: Setup, facts: InputFacts, context: Context, effort: Effort) -> _Fitted:
     found = run_bden(setup.model, setup.starts, context, effort)
-    chains, diagnostics = found.sample.chains, found.sample.diagnostics
+    chains, diagnostics = found.sample.rounds.chains, found.sample.rounds.diagnostics
     is_free = not np.isnan(diagnostics.parameter_ess)
     facts = replace(
         facts,

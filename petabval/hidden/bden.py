@@ -46,13 +46,14 @@ def run_bden(
         posterior, is_last = Shared(Posterior, shared, modes, tether), tether is tethers[-1]
         chains_plan = sample(posterior, effort, context.seed, may_give_up=not is_last)
         found = context.run("Sampling", chains_plan, effort.most_tasks(len(modes)))
-        if found.converged or found.work > effort.work / 2 or out_of_time():
+        if found.converged or found.rounds.work > effort.work / 2 or out_of_time():
             break
-        effort = replace(effort, work=effort.work - found.work)
-    every, diagnostics = Draws.joined(found.chains), found.diagnostics
+        effort = replace(effort, work=effort.work - found.rounds.work)
+    every, diagnostics = Draws.joined(found.rounds.chains), found.rounds.diagnostics
     tau2, lambda1, lambda2 = draw_hyperparameters(
         every.log_variances, np.random.default_rng(context.seed)
     )
+    is_likely = every.active.mean(axis=0) >= INPUT_RULES.monitored
     columns = {
         "probability": every.active.mean(axis=0),
         "probability_narrow": _under_slab(every, tau2, 1 / INPUT_RULES.slab_factor),
@@ -60,11 +61,11 @@ def run_bden(
         "probability_error": diagnostics.error,
         "ess": diagnostics.ess,
         "rhat": diagnostics.rhat,
-        "ruled_out": _ruled_out(model, found),
+        "ruled_out": np.where(is_likely, np.nan, _ruled_out(model, found)),
         "conditions": np.array([_conditions(model, every, s) for s in range(len(model.states))]),
     }
     kept = slice(None, None, 1 + len(every) * int(np.prod(model.shape)) // _KEPT_KNOTS)
-    chains, states = [chain[kept] for chain in found.chains], range(len(model.states))
+    chains, states = [chain[kept] for chain in found.rounds.chains], range(len(model.states))
     hyperparameters = {"active": every.active.astype("int8"), "tau2": tau2}
     hyperparameters |= {"lambda1": lambda1, "lambda2": lambda2}
     return Bden(

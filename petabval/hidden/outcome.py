@@ -41,8 +41,8 @@ def _chosen(states: pd.DataFrame, facts: InputFacts) -> pd.Series:
     if facts.method == "den":
         return areas > max(rules.den_area, rules.den_share * areas.max())
     is_seen = states["detection_limit"] < rules.unseen_limit * states["natural_area"]
-    is_first = probability.eq(probability.max()) & ((facts.any_input or 0) > rules.certain)
-    return (probability > rules.certain) | (is_first & is_seen & (probability > rules.likely))
+    is_alone = (probability > rules.rival).sum() == 1 and (facts.any_input or 0) > rules.certain
+    return (probability > rules.certain) | (is_seen & (probability > rules.likely) & is_alone)
 
 
 def _doubt(facts: InputFacts) -> Reason | None:
@@ -59,7 +59,11 @@ def statuses(states: pd.DataFrame, facts: InputFacts) -> np.ndarray:
     """Of each state: found, absent, undecided or invisible."""
     rules, is_decided = INPUT_RULES, _doubt(facts) is None
     is_limited = states.get("ruled_out", np.inf) < rules.unseen_limit * states["natural_area"]
-    is_absent = (states["probability"] < rules.absent) & is_limited & (not facts.is_full)
+    # A state is not cleared by its mimic's input.
+    is_mimic = states["probability"].groupby(states["group"]).transform("max") > rules.likely
+    is_absent = (
+        (states["probability"] < rules.absent) & is_limited & ~is_mimic & (not facts.is_full)
+    )
     conditions = [~states["visible"], _chosen(states, facts) & is_decided, is_absent & is_decided]
     return np.select(conditions, ["invisible", "found", "absent"], "undecided")
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class InputRules:
     certain: float = 0.9  # an input this probable is found
-    # If some input is that probable, so is the likeliest, provided that it is more likely than not
-    # and that the data can see its state.
-    likely: float = 0.5
+    # If some input is that probable, so is one on a state that the data can see,
+    likely: float = 0.5  # if it has this probability
+    rival: float = 0.2  # and no other has this. Among mimics, only the prior would choose
     absent: float = 0.1  # an input is ruled out if it is less probable than this,
     ruling_odds: float = 20.0  # from the size on that the data speak against at these odds
     detection_sigmas: float = 3.0  # what an input must do to the data to show

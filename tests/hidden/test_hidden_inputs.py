@@ -204,6 +204,13 @@ def test_states_that_mimic_each_other_form_a_group(tmp_path):
     assert alone.suggestions.iloc[0][["stateId", "separates"]].tolist() == ["A", "A from B"]
 
 
+def test_neither_of_two_mimics_is_found_or_cleared(tmp_path):
+    problem = load_problem(planted(tmp_path, observed="B")).with_fixed({"k1": 0.8, "k2": 0.3})
+    result = pv.find_hidden_inputs(problem, jobs=1)
+    assert result.findings[0].reason == "unlocated"
+    assert set(result.states["status"]) == {"undecided"}
+
+
 def test_on_real_jakstat_data_the_input_is_on_cytoplasmic_stat5():
     result = pv.find_hidden_inputs("jakstat/nominal", jobs=1)
     assert result.states.iloc[0][["stateId", "probability"]].tolist() == [

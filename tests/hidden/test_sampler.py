@@ -63,7 +63,7 @@ def posterior_at(model, centre):
 
 def draws_of(posterior, seed=0, **effort):
     plan = sample(Shared(lambda: posterior), Effort(10**4, 10**4, **effort), seed)
-    return Draws.joined(Runner().run("", plan).chains)
+    return Draws.joined(Runner().run("", plan).rounds.chains)
 
 
 def prior_variances(rng, count):

@@ -1,7 +1,7 @@
 """The sampler. Its moves propose from the linear model, and the true ODE accepts or refuses."""
 
-from petabval.hidden.mcmc.diagnostics import Diagnostics
 from petabval.hidden.mcmc.draws import Draws
-from petabval.hidden.mcmc.sampler import Effort, Sample, sample
+from petabval.hidden.mcmc.rounds import Effort
+from petabval.hidden.mcmc.sampler import Sample, sample
 
-__all__ = ["Diagnostics", "Draws", "Effort", "Sample", "sample"]
+__all__ = ["Draws", "Effort", "Sample", "sample"]

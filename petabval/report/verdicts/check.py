@@ -76,7 +76,9 @@ def _flaws(diagnosis: Diagnosis) -> str:
 def _look_at_state(result: Checked) -> str:
     hidden, diagnosis = result.hidden, result.diagnosis
     assert hidden is not None
-    place = state_labels(hidden, diagnosis.hidden.subjects[:1]) or "the states"
+    place = state_labels(hidden, diagnosis.hidden.subjects[:1]) or " or ".join(
+        state_labels(hidden, [state]) for state in hidden.states["stateId"][:2]
+    )
     measure = state_labels(hidden, hidden.suggestions["stateId"][:1])
     if diagnosis.repair.is_ruled_out:
         edits = "No single edit that was tried mends it"

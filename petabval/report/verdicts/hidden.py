@@ -80,7 +80,11 @@ def _ruled_out(result: Inputs, absent: pd.DataFrame) -> str:
         f"{float(f'{row.ruled_out:.2g}'):g} on {state_labels(result, [row.stateId])}"
         for row in absent.sort_values("ruled_out").itertuples()
     ]
-    return f"Inputs are ruled out above an area, in the state's size, of {listing(limits, _NAMED)}."
+    is_one = result.inputs["simulationConditionId"].nunique() == 1
+    inputs = "Inputs" if is_one else "Inputs that are alike in all conditions"
+    return (
+        f"{inputs} are ruled out above an area, in the state's size, of {listing(limits, _NAMED)}."
+    )
 
 
 def _headline(result: Inputs) -> str:
@@ -107,9 +111,13 @@ def _headline(result: Inputs) -> str:
             f" do that in a correct model, so {remedy(finding)}."
         )
     if finding.reason is Reason.UNLOCATED:
+        likeliest = [
+            f"{state_labels(result, [row.stateId])} with {row.probability:.2f}"
+            for row in states.dropna(subset="probability").head(3).itertuples()
+        ]
         return (
             "Something that the model lacks acts on it, but the data do not say where. The"
-            f" likeliest are {state_labels(result, states['stateId'][:3])}."
+            f" likeliest are {listing(likeliest)}."
         )
     named = [
         f"{state_labels(result, [row.stateId])}, with probability {row.probability:.2f}"
