@@ -49,7 +49,10 @@ def analysed(problem, seed=0, **options):
     try:
         result = pv.find_hidden_inputs(problem, seed=seed, jobs=1, **options)
     except InputError as error:
-        return None, {"status": "error", "reason": str(error), "converged": False}
+        blanks = dict.fromkeys(["found", "ess", "tether", "cpu", "megabytes"]) | {
+            "probabilities": {}
+        }
+        return None, {"status": "error", "reason": str(error), "converged": False} | blanks
     states, (finding,) = result.states.set_index("stateId"), result.findings
     return states, {
         "status": finding.status,
@@ -136,9 +139,7 @@ def calibration(runs):
 
 def summarise(kind, runs):
     if kind == "published":
-        spread = [
-            pd.DataFrame(list(own.dropna())) for _, own in runs.groupby("problem")["probabilities"]
-        ]
+        spread = [pd.DataFrame(list(own)) for _, own in runs.groupby("problem")["probabilities"]]
         table = runs.groupby("problem").agg(
             status=("status", "first"), converged=("converged", "sum"), found=("found", "first"),
             tether=("tether", "first"), cpu=("cpu", "max"), megabytes=("megabytes", "max"),

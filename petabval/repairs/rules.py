@@ -14,6 +14,7 @@ class RepairRules:
     least_per_parameter: float = 5.0
     same_evidence: float = 6.0  # edits this close in BIC cannot be told apart: odds of 20 to 1,
     far_fetched: float = 10.0  # unless one is this far behind once its family is charged for
+    departure: float = 0.1  # orders a group: for each parameter that is a decade from its nominal
 
     # An edit must raise the held-out score by this. If the held-out rows hold under twice as much
     # of its gain they cannot confirm it, and it need only not lose as much.

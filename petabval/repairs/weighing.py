@@ -11,6 +11,7 @@ from petabval.repairs.refits import Refit
 from petabval.repairs.rules import REPAIR_RULES
 from petabval.repairs.trials import EditTrial, Trial, reviews
 from petabval.runtime import Context
+from petabval.simulate import Space
 from petabval.splits import Layout
 from petabval.validation import Scoring, run_folds
 
@@ -62,18 +63,24 @@ def _grouped(
             if (behind := evidence - trial.evidence(original)) <= rules.far_fetched
             and min(behind, delta_bic - trial.delta_bic(original)) <= rules.same_evidence
         ]
-        groups.append(_in_order(candidates, group))
+        groups.append(_in_order(candidates, group, original))
         ranked = [trial for trial in ranked if trial not in group]
     return groups
 
 
-def _in_order(candidates: Candidates, group: list[EditTrial]) -> list[EditTrial]:
-    """The plausible first, then those that leave no misfit, then the plainer of two forms."""
-    names = {str(trial.edit) for trial in group}
+def _in_order(candidates: Candidates, group: list[EditTrial], original: Refit) -> list[EditTrial]:
+    """The plausible first, then those that leave no misfit, then the plainer of two forms.
 
-    def demerits(trial: EditTrial) -> tuple[bool, bool, bool]:
+    Edits can be exactly equivalent, and then the one that keeps the modeller's values leads.
+    """
+    names, space = {str(trial.edit) for trial in group}, Space(candidates.problem.design.estimated)
+
+    def demerits(trial: EditTrial) -> tuple[bool, bool, bool, float]:
         is_needless = not names.isdisjoint(trial.edit.limits(candidates.network))
-        return not candidates.is_plausible(trial.edit), not trial.is_sound, is_needless
+        decades = np.abs(space.vector(trial.best.values, space.nominal) - space.nominal)
+        departure = np.nansum(np.minimum(decades / space.decade(space.nominal), 1))
+        merit = trial.evidence(original) - REPAIR_RULES.departure * float(departure)
+        return not candidates.is_plausible(trial.edit), not trial.is_sound, is_needless, -merit
 
     return sorted(group, key=demerits)
 
