@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from petabval.fitting import Nuisance
 from petabval.hidden.linear import Linearisation
-from petabval.hidden.model import InputModel
+from petabval.hidden.model import InputModel, Place
 from petabval.hidden.rules import INPUT_RULES
 from petabval.hidden.spline import by_steps
 from petabval.simulate import Accuracy, SimulationError, Trajectories
@@ -40,15 +40,23 @@ class Identifiability:
             self._mimics[i, j] = _can_mimic(self._seen[i], self._seen[j])
         self.groups = connected_components(self._mimics, directed=False)[1] + 1
 
-    def suggestions(self, probabilities: np.ndarray) -> pd.DataFrame:
-        """`probabilities` are those of an input on each state, and NaN where it is invisible."""
+    def suggestions(self, probabilities: np.ndarray, before: Place) -> pd.DataFrame:
+        """`probabilities` are those of an input on each state, and NaN where it is invisible.
+
+        `before` is the fit without inputs, which serves if those at the best fit blow up past an
+        experiment's last measurement.
+        """
+        try:
+            of_states = self._of_states(self._place)
+        except SimulationError:
+            of_states = self._of_states(before)
         model, names = self._model, self._model.augmented.states
         chances = np.maximum(np.nan_to_num(probabilities, nan=0), 0.5 / len(names))
         weights, size = np.sqrt(chances)[:, None, None], len(model.parameters)
         known = np.hstack([*(weights * self._effects), self._nuisance])
         precision = np.eye(known.shape[1]) + known.T @ known
-        rows, before = [], np.linalg.slogdet(precision)[1]
-        for name, new in zip(names, self._of_states(), strict=True):
+        rows, known_volume = [], np.linalg.slogdet(precision)[1]
+        for name, new in zip(names, of_states, strict=True):
             added = _effects(new[:, size:].reshape(len(new), len(names), -1))
             stacked = np.hstack([*(weights * added), new[:, :size] * self._reach])
             after = np.linalg.slogdet(precision + stacked.T @ stacked)[1]
@@ -62,7 +70,7 @@ class Identifiability:
             rows.append(
                 {
                     "stateId": name,
-                    "information": (after - before) / np.log(4),
+                    "information": (after - known_volume) / np.log(4),
                     "separates": "; ".join(f"{names[i]} from {names[j]}" for i, j in parted),
                     "reveals": "; ".join(names[i] for i in shown),
                     "doubt": sum(doubts),
@@ -72,16 +80,16 @@ class Identifiability:
         table = pd.DataFrame(rows).sort_values(order, ascending=False, ignore_index=True)
         return table.drop(columns="doubt")
 
-    def _of_states(self) -> np.ndarray:
+    def _of_states(self, place: Place) -> np.ndarray:
         """For each state, its Jacobian at some of the knots, in the noise of a new measurement."""
         model, augmented, spline = self._model, self._model.augmented, self._model.augmented.spline
         times = (
             spline.knots[1 :: 1 + len(spline.knots) // 7] if model.shape[2] > 1 else [spline.end]
         )
         predictor = Trajectories(model.simulator, np.array(times)).predictor
-        free, x = model.plain.free.copy(), model.vector(self._place.parameters)
+        free, x = model.plain.free.copy(), model.vector(place.parameters)
         free[model.all_knots] = True
-        solution = model.solve(self._place, predictor, model.fitting_accuracy)
+        solution = model.solve(place, predictor, Accuracy.FINE)
         try:
             slopes = predictor.with_sensitivities(solution, x, free, Accuracy.PROBE).d_outputs
         except SimulationError:

@@ -1,6 +1,7 @@
 """From draws to the result's tables. DEN's one fit counts as a single draw."""
 
 import contextlib
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,11 +49,12 @@ class Summaries:
         )
 
     def _interval(self, values: np.ndarray) -> dict[str, np.ndarray]:
-        """Over the first axis. A single draw has none."""
-        lower, upper = np.quantile(values, _INTERVAL, axis=0) * (
-            np.nan if len(self.knots) == 1 else 1
-        )
-        return {"mean": values.mean(axis=0), "lower": lower, "upper": upper}
+        """Over the first axis, without the draws that failed. A single draw has none."""
+        quantile = np.nanquantile if np.isnan(values).any() else np.quantile
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # if all have
+            (lower, upper), mean = quantile(values, _INTERVAL, axis=0), np.nanmean(values, axis=0)
+        factor = np.nan if len(self.knots) == 1 else 1
+        return {"mean": mean, "lower": factor * lower, "upper": factor * upper}
 
     def inputs(self) -> pd.DataFrame:
         augmented, parts = self.model.augmented, []
@@ -75,7 +77,8 @@ class Summaries:
         return Place(self.parameters[draw], self.knots[draw])
 
     def _solve(self, place: Place, accuracy: Accuracy) -> Solution:
-        return self.model.solve(place, self._trajectories.predictor, accuracy)
+        """Past an experiment's last measurement nothing holds its input, which may blow up."""
+        return self.model.solve(place, self._trajectories.predictor, accuracy, tolerant=True)
 
     def simulate(self, most: int = _SIMULATED_DRAWS[1]) -> "Simulated":
         """Draws from all over the chains, as many as work and memory allow."""
@@ -120,7 +123,9 @@ class Summaries:
         ).reset_index()
         return table[["experiment", "stateId", "time", *columns]]
 
-    def interactions(self, simulated: "Simulated", weights: np.ndarray) -> pd.DataFrame:
+    def interactions(
+        self, simulated: "Simulated", weights: np.ndarray, before: Place
+    ) -> pd.DataFrame:
         """`weights` are the inputs' chances."""
         model, trajectories = self.model, self._trajectories
         augmented, experiments = model.augmented, model.simulator.design.experiments
@@ -136,8 +141,8 @@ class Summaries:
             self.knots[simulated.draws[some]][:, :, conditions] @ self._basis.T
         )
         own = [model.simulator.system.states.index(state) for state in augmented.states]
-        courses = simulated.courses[some][..., own].transpose(0, 3, 1, 2)
-        solution = self._solve(self.place(simulated.draws[0]), model.fitting_accuracy)
+        courses = np.nan_to_num(simulated.courses[some][..., own]).transpose(0, 3, 1, 2)
+        solution = model.solve(before, trajectories.predictor, Accuracy.FINE)
         system = augmented.original.system
         signs = effect_signs(system, augmented.states, trajectories.symbols(solution))
         return find_interactions(

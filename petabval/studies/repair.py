@@ -172,7 +172,7 @@ def _run_case(
 
     answer = case.answer("bden", seed_for(options.seed, kind, number, noise, "chains"))
     summaries = answer.summaries
-    table = summaries.interactions(summaries.simulate(20), answer.weights)
+    table = summaries.interactions(summaries.simulate(20), answer.weights, case.setup.starts[0])
     table = table[table["kind"] != "exogenous"]
     correlations = [
         ({(r.source, r.target): r.sign}, r.score, f"{r.source} on {r.target}")

@@ -30,7 +30,7 @@ from petabval.hidden.search import find_modes
 from petabval.problem import load_problem
 from petabval.runtime import Shared
 from petabval.runtime.runner import Runner
-from petabval.simulate import Accuracy
+from petabval.simulate import Accuracy, SimulationError
 
 TIMES = np.array(toys.TIMES)
 TETHER = 0.2
@@ -344,3 +344,17 @@ def frozen(values, noise=0.0):
 def test_chains_must_agree_on_the_parameters(chains, converged):
     found = diagnose(chains, (np.array([-9]), np.array([9])))
     assert (found.agree and found.shortfall(100, 100, 0.03) <= 1) == converged
+
+
+def test_a_condition_that_fails_leaves_the_others_their_likelihood(tmp_path):
+    model = input_model(load_problem(toys.chain(tmp_path / "p.yaml", doses=(1, 2, 3))))
+    place = model.without_inputs({"k1": 0.8, "k2": 0.3})
+    whole = model.logliks(model.simulate(place))
+    place.knots[0, 1] = np.nan
+    assert model.logliks(model.simulate(place, tolerant=True)).tolist() == [
+        whole[0],
+        -np.inf,
+        whole[2],
+    ]
+    with pytest.raises(SimulationError):
+        model.simulate(place)
